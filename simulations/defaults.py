@@ -1,0 +1,87 @@
+"""The settings that a user leaves out."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from .data import Dataset
+from .kernels import PHI
+from .losses import Array
+from .optimum import Optimum
+from .problem import Objective
+from .settings import Experiment, KernelSettings
+
+NU = 0.01
+KERNELS = 3
+MAX_CQ = 1e12
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _rounded_up(value: float) -> float:
+    unit = 10.0 ** (math.floor(math.log10(value)) - 2)
+    return _rounded(math.ceil(value / unit - 1e-9) * unit)
+
+
+def spread(low: float, high: float, count: int) -> list[float]:
+    """Return `count` bandwidths from `low` to `high`, evenly on a log scale. One alone is in the middle."""
+    return [_rounded(value) for value in (np.geomspace(low, high, count) if count > 1 else [math.sqrt(low * high)])]
+
+
+def _bandwidth_range(x: Array, kind: str) -> tuple[float, float]:
+    """From the distance that takes in 2% of the points to the median distance."""
+    from scipy.spatial.distance import pdist
+
+    distances = pdist(x[:: math.ceil(len(x) / 600)], "cityblock" if kind == "laplacian" else "euclidean")
+    low, high = np.quantile(distances[distances > 0], [0.02, 0.5]) if distances.any() else (1, 1)
+    return float(low), float(high)
+
+
+def model_defaults(experiment: Experiment, data: Dataset, *, own_loss: bool, own_kernels: bool) -> dict[str, Any]:
+    """Return the defaults that define the problem."""
+    chosen: dict[str, Any] = {}
+    if experiment.model.loss is None and not own_loss:
+        chosen["model.loss"] = "logistic" if data.labels else "logcosh"
+        if experiment.data.standardize_target is None and not data.labels:
+            chosen["data.standardize_target"] = True  # logcosh has a scale, and the model has no intercept
+    if experiment.model.nu is None:
+        chosen["model.nu"] = NU
+    kernels = experiment.kernels or (KernelSettings.parse({}),) * KERNELS
+    alike = Counter(kernel for kernel in kernels if kernel.bandwidth is None)
+    if alike and not own_kernels:
+        bandwidths = {}
+        for kernel, count in alike.items():
+            view, x = data.view(kernel.columns), data.x[: data.n]
+            bandwidths[kernel] = iter(spread(*_bandwidth_range(x[:, view] if view else x, kernel.kind), count))
+        chosen["kernels"] = [
+            kernel.model_dump() | {"bandwidth": kernel.bandwidth or next(bandwidths[kernel])} for kernel in kernels
+        ]
+    return chosen
+
+
+def default_theta(objective: Objective, m: int) -> float:
+    """Twice the largest value that the limit law's threshold can take, so the start is forgotten like 1/t²."""
+    return _rounded_up(m / (objective.nu * (objective.q - 1)))
+
+
+def default_offset(objective: Objective, theta: float) -> float:
+    """Keep the first steps from overshooting. A loss of unbounded slope needs every step to contract."""
+    loss = objective.loss
+    return _rounded_up(theta * max(objective.nu, loss.L * PHI if loss.M is None else loss.L))
+
+
+def default_Cq(optimum: Optimum) -> float:
+    """A floor at half the smallest optimal weight, which leaves the optimum alone."""
+    return _rounded_up(min(2 * optimum.max_psi, MAX_CQ))
+
+
+def default_precision(objective: Objective, gamma: Array) -> str:
+    """Single, unless the first steps `gamma` could carry the iterates towards its largest number."""
+    loss = objective.loss
+    stiffness = objective.nu + (loss.L * PHI if loss.M is None else 0)
+    growth = np.log(np.maximum(gamma * stiffness - 1, 1)).sum()
+    return "double" if growth > 10 or not 1e-12 < objective.nu < 1e12 else "single"

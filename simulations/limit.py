@@ -1,0 +1,152 @@
+"""The limit law of rule `block`: what linearising it at F_* predicts for e_t. It is not a theorem.
+
+In the coordinates D^(−1/2)·w the drift of H is symmetric, and is ν/m times the identity outside a
+subspace of at most n + m dimensions. So all is computed from n × n matrices, however many kernels there are.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .kernels import GAUSSIAN, Kernel
+from .losses import Array
+from .optimum import Optimum
+from .problem import Design, Objective
+
+MAX_POINTS = 2500  # about 1 GB of n × n work arrays
+MAX_EVALUATIONS = 6e9  # of kernel coordinates, in the exact covariance of the features' noise
+
+
+@dataclass(frozen=True)
+class Limit:
+    """e_t ~ t^(−exponent), and t·e_t → constant when θ is above `theta_threshold` (else `constant` is None)."""
+
+    constant: float | None
+    theta_threshold: float
+    exponent: float
+    best_theta: float
+    best_constant: float
+
+
+@dataclass(frozen=True, eq=False)
+class LimitLaw:
+    """The linearised dynamics in the drift's eigenvectors, from which any θ is evaluated quickly."""
+
+    rates: Array  # eigenvalues of the drift within the subspace
+    outer_rate: float  # ν/m: of everything outside it, and of F − H
+    sampling: Array  # the noise of drawing points and kernels, times the metric of e_t
+    features: Array  # the noise that F − H feeds in, times the same metric
+    across: Array  # sampling noise between each eigenvector and the outside
+    outside: float
+
+    @property
+    def theta_threshold(self) -> float:
+        return 1 / (2 * float(self.rates.min(initial=self.outer_rate)))
+
+    def constant(self, theta: float) -> float | None:
+        """Return lim t·e_t, the trace of the solution of the Lyapunov equation."""
+        if theta <= self.theta_threshold * (1 + 1e-12):
+            return None
+        mu, outer = theta * self.rates - 0.5, theta * self.outer_rate - 0.5
+        pairs, lag = 1 / (mu[:, None] + mu), 1 / (mu + outer)
+        fed = theta**2 / outer * lag @ np.vecdot(self.features, pairs)
+        direct = np.vdot(self.sampling, pairs) + 2 * lag @ self.across + self.outside / (2 * outer)
+        return float(theta**2 * (direct + fed))
+
+    @cached_property
+    def best(self) -> tuple[float, float]:
+        """The θ with the smallest constant, and that constant."""
+        from scipy.optimize import minimize_scalar
+
+        def theta(excess: float) -> float:
+            return self.theta_threshold * (1 + math.exp(excess))
+
+        found = minimize_scalar(lambda excess: self.constant(theta(excess)), bounds=(-7, 5), options={"xatol": 1e-4})
+        return theta(found.x), float(found.fun)
+
+    def at(self, theta: float) -> Limit:
+        return Limit(self.constant(theta), self.theta_threshold, min(1.0, theta / self.theta_threshold), *self.best)
+
+
+def obstacle(design: Design, objective: Objective, optimum: Optimum) -> str | None:
+    """Return why this problem has no limit law, if it has none."""
+    if optimum.norm_sq == 0:
+        return "F_* is 0, where the regulariser is not smooth"
+    if design.n > MAX_POINTS:
+        return f"above {MAX_POINTS} points it takes too much memory"
+    u, y, curvature = optimum.values.sum(axis=0), design.y[: design.n], objective.loss.curvature
+    if np.abs(curvature(u + 1e-9, y) - curvature(u - 1e-9, y)).max() > 1e-3 * objective.loss.L:
+        return "the loss has no second derivative at F_*"
+    return None
+
+
+def _reflected(kernel: Kernel, x: Array, K: Array, mass: Array, budget: float) -> Array:
+    """Return Σ_i mass_i·k(2x_i − x_j − x_k) for all j and k."""
+    out, todo = np.zeros_like(K), np.ones(K.shape, bool)
+    if kernel.family is GAUSSIAN:  # then k(2x_i − x_j − x_k) = K_ij²·K_ik²/K_jk, wherever that does not underflow
+        todo = K < 1e-250
+        squares = np.where(K > 1e-150, K, 0) ** 2
+        np.divide((squares * mass) @ squares, K, out=out, where=~todo)
+    j, k = np.nonzero(np.triu(todo))
+    centres, count = 2 * x, max(64, int(budget / (len(j) * (x.shape[1] + 8) + 1)))
+    if count < len(x) and mass.any():  # a systematic sample of i, in proportion to the mass
+        chosen = np.searchsorted(mass.cumsum(), (np.arange(count) + 0.5) * mass.sum() / count)
+        centres, mass = centres[chosen], np.full(count, mass.sum() / count)
+    for start in range(0, len(j), 256):
+        a, b = j[start : start + 256], k[start : start + 256]
+        out[a, b] = out[b, a] = kernel.gram(x[a] + x[b], centres) @ mass
+    return out
+
+
+def _feature_noise(design: Design, d: Array, mass: Array) -> Array:
+    """Return the covariance of one step's change in F − H at the n points, per γ²."""
+    total = np.zeros((design.n, design.n))
+    for kernel, K, weight in zip(design.kernels, design.gram, d, strict=True):
+        reflected = _reflected(kernel, design.x[: design.n], K, mass, MAX_EVALUATIONS / design.m)
+        total += weight**2 * (mass.sum() * K + reflected / 2 - (K * mass) @ K)
+    return total / design.m
+
+
+def limit_law(design: Design, objective: Objective, optimum: Optimum) -> LimitLaw:
+    """Linearise rule `block` at the optimum."""
+    (m, n, _), nu, d, a = design.gram.shape, objective.nu, optimum.weights, optimum.coefficients
+    u, y = optimum.values.sum(axis=0), design.y[:n]
+    mass, curvature = objective.loss.slope(u, y) ** 2 / n, objective.loss.curvature(u, y) / n
+    root, sections = np.sqrt(curvature), design.gram @ a
+    sizes = np.maximum(sections @ a, 1e-300)
+
+    # The subspace is spanned by Z: the points' feature maps, weighted by √(d·l″/n), and each block's direction.
+    mixed = (np.sqrt(d / sizes)[:, None] * sections * root).T
+    overlaps = np.block([[root[:, None] * np.tensordot(d, design.gram, 1) * root, mixed], [mixed.T, np.eye(m)]])
+    spectrum, basis = np.linalg.eigh(overlaps)
+    kept = spectrum > 1e-10 * spectrum[-1]
+    spectrum, basis = spectrum[kept], basis[:, kept]
+    points, blocks = np.split(basis * np.sqrt(spectrum), [n])
+    common = np.sqrt(d * sizes / (d @ sizes)) @ blocks
+    bend = nu * (2 - objective.q) * (np.outer(common, common) - blocks.T @ blocks)
+    shifts, rotation = np.linalg.eigh(points.T @ points + bend)
+    on_points, on_blocks = np.split((basis / np.sqrt(spectrum)) @ rotation, [n])
+
+    metric, noise = np.zeros((2, len(shifts), len(shifts)))
+    weighted_noise, coupling = np.zeros(len(shifts)), np.zeros((n, len(shifts)))
+    for r, K in enumerate(design.gram):
+        coefficients = np.sqrt(d[r]) * root[:, None] * on_points + np.outer(a / np.sqrt(sizes[r]), on_blocks[r])
+        values = K @ coefficients  # block r of each eigenvector, at the points
+        mean, scaled = nu * a @ values, np.sqrt(mass)[:, None] * values
+        block_noise = d[r] / m * (scaled.T @ scaled - np.outer(mean, mean))
+        metric += d[r] * coefficients.T @ values
+        noise += block_noise
+        weighted_noise += d[r] * block_noise.diagonal()
+        coupling += np.sqrt(d[r]) / m * curvature[:, None] * values
+    sampling = noise * metric
+    total = d**2 @ (mass.sum() - nu**2 * sizes) / m
+    return LimitLaw(
+        rates=(nu + shifts) / m,
+        outer_rate=nu / m,
+        sampling=sampling,
+        features=coupling.T @ _feature_noise(design, d, mass) @ coupling * metric,
+        across=weighted_noise - sampling.sum(axis=1),
+        outside=float(total - 2 * weighted_noise.sum() + sampling.sum()),
+    )

@@ -1,0 +1,75 @@
+"""The four losses. A user's own is another `Loss`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating]
+Pointwise = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A convex loss l(u, y) of a prediction u, as three elementwise NumPy functions of (u, y).
+
+    `slope` is l′ and `curvature` is l″. `M` bounds |l′| (None if nothing does) and `L` bounds l″.
+    A `binary` loss needs two labels, which it receives as −1 and +1.
+    """
+
+    name: str
+    value: Pointwise
+    slope: Pointwise
+    curvature: Pointwise
+    M: float | None
+    L: float
+    binary: bool = False
+
+
+def _softplus(z: Array) -> Array:
+    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+
+
+def _huber(residual: Array, delta: float) -> Array:
+    clipped = np.clip(residual, -delta, delta)
+    return clipped * (residual - clipped / 2)
+
+
+def named_loss(name: str, delta: float = 1.0) -> Loss:
+    """Return `logcosh`, `logistic`, `huber` (with threshold `delta`) or `squared`."""
+    return {
+        "logcosh": Loss(
+            name,
+            value=lambda u, y: _softplus(2 * (u - y)) - (u - y) - np.log(2),
+            slope=lambda u, y: np.tanh(u - y),
+            curvature=lambda u, y: 1 - np.tanh(u - y) ** 2,
+            M=1.0,
+            L=1.0,
+        ),
+        "logistic": Loss(
+            name,
+            value=lambda u, y: _softplus(-y * u),
+            slope=lambda u, y: 0.5 * (np.tanh(0.5 * u) - y),
+            curvature=lambda u, y: 0.25 * (1 - np.tanh(0.5 * u) ** 2),
+            M=1.0,
+            L=0.25,
+            binary=True,
+        ),
+        "huber": Loss(
+            name,
+            value=lambda u, y: _huber(u - y, delta),
+            slope=lambda u, y: np.minimum(np.maximum(u - y, -delta), delta),
+            curvature=lambda u, y: 1.0 * (np.abs(u - y) < delta),
+            M=delta,
+            L=1.0,
+        ),
+        "squared": Loss(
+            name,
+            value=lambda u, y: (u - y) ** 2 / 2,
+            slope=lambda u, y: u - y,
+            curvature=lambda u, y: np.ones_like(u - y),
+            M=None,
+            L=1.0,
+        ),
+    }[name]

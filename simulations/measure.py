@@ -1,0 +1,76 @@
+"""What is recorded of each trajectory at a checkpoint."""
+
+import numpy as np
+
+from .draws import Index
+from .losses import Array
+from .state import State, Tables, Variant
+from .weights import kernel_weights
+
+QUANTITIES = {
+    "e": "‖H_t − F_*‖²",
+    "e_attractor": "the same, to the point that the rule converges to when that is not F_*",
+    "gap": "J(H_t) − J(F_*)",
+    "feature_gap": "the mean over x of (F_t − H_t)(x)²",
+    "weights": "the kernel weights d_r(H_t)",
+    "test_error": "the error of F_t on the held-out points: the share misclassified, or the mean square",
+    "c": "c_t",
+    "a_squares": "Σ_i (a_{t−1}^i)²",
+    "term_M": "η_t² 𝓜_t",
+    "term_N": "η_t 𝓝_t",
+    "term_R": "η_t 𝓡_t",
+}
+GROUP_ELEMENTS = 2**16  # trajectories are measured in groups whose arrays stay in the cache
+
+
+def predictions(state: State, variant: Variant) -> Array:
+    """Return F_t at every point, [S, points]."""
+    return np.vecmat(_scale(state, variant).astype(state.f.dtype), state.f).astype(float)
+
+
+def _weights(state: State, variant: Variant) -> Array:
+    algorithm = variant.algorithm
+    return kernel_weights(state.norms_sq, variant.objective.p, algorithm.Cq, dual=algorithm.rule == "dual").T
+
+
+def _scale(state: State, variant: Variant) -> Array:
+    """Return what turns the stored blocks into those of F and H."""
+    return state.scale * _weights(state, variant) if variant.algorithm.rule == "dual" else state.scale
+
+
+def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Index, r: Index) -> dict[str, Array]:
+    """Measure the state before the step that draws point i and kernel r. It also refreshes the running norms."""
+    (S, m, n), objective = state.h.shape, variant.objective
+    loss, y, scale = objective.loss, tables.y[:n], _scale(state, variant)
+    targets = {"e": variant.optimum} | ({"e_attractor": variant.attractor} if variant.attractor else {})
+    centres = {name: (np.outer(at.weights, at.coefficients), at.values) for name, at in targets.items()}
+    out = {name: np.empty(S) for name in targets}
+    stored_norms, H, h_r = np.empty((S, m)), np.empty((S, n)), np.empty((S, n))
+    size = max(1, GROUP_ELEMENTS // (m * n))
+    for start in range(0, S, size):
+        group = slice(start, start + size)
+        h = state.h[group].astype(float)
+        stored_norms[group] = np.vecdot(state.alpha[group], h)
+        h *= scale[group, :, None]
+        alpha = state.alpha[group] * scale[group, :, None]
+        H[group], h_r[group] = np.vecmat(np.ones(m), h), h[np.arange(len(h)), r[group]]
+        for name, (coefficients, values) in centres.items():
+            out[name][group] = np.vecdot(alpha - coefficients, h - values).sum(axis=1)
+    out["weights"] = _weights(state, variant)
+    F, norms_sq = predictions(state, variant), stored_norms * scale**2
+    state.norms_sq[:] = (stored_norms * state.scale**2).T
+
+    out["gap"] = objective.value(H, y, norms_sq) - variant.optimum.objective
+    out["feature_gap"] = np.square(F[:, :n] - H).mean(axis=1)
+    if len(tables.y) > n:
+        held, truth = F[:, n:], tables.y[n:]
+        out["test_error"] = ((1 - np.sign(held * truth)) / 2 if loss.binary else (held - truth) ** 2).mean(axis=1)
+    if variant.algorithm.rule == "block":
+        k, nu = np.arange(S), objective.nu
+        d, g, slopes = out["weights"][k, r], loss.slope(F[k, i], y[i]), loss.slope(H, y)
+        error = h_r - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩
+        out["c"], out["a_squares"] = state.mass[k, r], state.squares.sum(axis=1)
+        out["term_M"] = gamma**2 * ((d * g) ** 2 + 2 * nu * d * g * h_r[k, i] + nu**2 * norms_sq[k, r])
+        out["term_N"] = gamma * d * (np.vecdot(slopes, error) / n - slopes[k, i] * error[k, i])
+        out["term_R"] = gamma * d * (slopes[k, i] - g) * error[k, i]
+    return out

@@ -1,0 +1,227 @@
+"""From settings to problems that are ready to run: data read, defaults chosen, optimum found."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import defaults
+from .data import Dataset, load_data
+from .errors import InputError
+from .kernels import FAMILIES, KAPPA, PHI, Kernel
+from .limit import Limit, LimitLaw, limit_law, obstacle
+from .losses import Loss, named_loss
+from .memory import require_problem_fits
+from .optimum import Optimum, find_optimum
+from .problem import Algorithm, Design, Objective, Schedule
+from .settings import MAX_KERNELS, Experiment
+from .state import Variant
+
+MAX_SWEEP = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A design and an objective, with what they alone decide."""
+
+    design: Design
+    objective: Objective
+    description: str
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return find_optimum(self.design, self.objective)
+
+    @cached_property
+    def limit_law(self) -> LimitLaw:
+        return limit_law(self.design, self.objective, self.optimum)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One run before it starts. `experiment` has every default filled in; `chosen` lists those from the data."""
+
+    experiment: Experiment
+    problem: Problem
+    algorithm: Algorithm
+    chosen: tuple[str, ...]
+    point: dict[str, Any]  # its place in a sweep
+
+    @cached_property
+    def variant(self) -> Variant:
+        design, objective, optimum = self.problem.design, self.problem.objective, self.problem.optimum
+        attractor = None
+        if self.algorithm.rule == "shrink-all" and design.m > 1:
+            attractor = find_optimum(design, replace(objective, nu=design.m * objective.nu), self.algorithm.Cq)
+        elif self.algorithm.Cq < min(optimum.max_psi * (1 - 1e-9), defaults.MAX_CQ):
+            attractor = find_optimum(design, objective, self.algorithm.Cq)
+        return Variant(objective, self.algorithm, optimum, attractor)
+
+    @property
+    def constants(self) -> dict[str, float | None]:
+        """The run's values of the theorems' constants, by the names that `triply.verify.constants` takes."""
+        objective, algorithm = self.problem.objective, self.algorithm
+        return {
+            **{"kappa": KAPPA, "phi": PHI, "M": objective.loss.M, "L": objective.loss.L, "nu": objective.nu},
+            **{"p": objective.p, "m": self.problem.design.m, "norm": math.sqrt(self.problem.optimum.norm_sq)},
+            **{"theta": algorithm.theta, "offset": algorithm.offset},
+            "max_psi": self.problem.optimum.max_psi,
+            "Cq": algorithm.Cq if math.isfinite(algorithm.Cq) else None,
+        }
+
+    @property
+    def own_schedule(self) -> bool:
+        return self.algorithm.schedule is not None
+
+    @property
+    def no_limit(self) -> str | None:
+        """Why the limit law is not given, if it is not."""
+        if self.algorithm.rule != "block" or self.algorithm.schedule:
+            return "it covers rule block with steps θ/(t + offset)"
+        design, optimum = self.problem.design, self.problem.optimum
+        uniform = design.m == 1 or math.isinf(self.problem.objective.p)
+        if not uniform and self.algorithm.Cq <= optimum.max_psi:
+            return "a weight is on its floor at the optimum"
+        return obstacle(design, self.problem.objective, optimum) if self.experiment.run.limit else "run.limit is false"
+
+    @property
+    def limit(self) -> Limit | None:
+        return None if self.no_limit else self.problem.limit_law.at(self.algorithm.theta)
+
+    @cached_property
+    def data_hash(self) -> str:
+        design = self.problem.design
+        return hashlib.sha256(repr(design.x.shape).encode() + design.x.tobytes() + design.y.tobytes()).hexdigest()
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """All that decides a trajectory. A user's own functions enter by their values at fixed arguments."""
+        design, objective, run = self.problem.design, self.problem.objective, self.experiment.run
+        probe = np.linspace(-9, 9, len(design.y))
+        functions = {
+            "loss": objective.loss.slope(probe, design.y),
+            "kernels": design.gram.mean(axis=1),
+            "steps γ_t": self.algorithm.steps(np.unique(np.geomspace(1, run.steps, 1000).round())),
+        }
+        plain = {"nu": objective.nu, "p": objective.p, "rule": self.algorithm.rule, "Cq": self.algorithm.Cq}
+        plain |= run.model_dump(include={"steps", "seed", "precision"}) | {"data": self.data_hash}
+        return {name: str(value) for name, value in plain.items()} | {
+            name: hashlib.sha256(np.asarray(values, np.float32).tobytes()).hexdigest()
+            for name, values in functions.items()
+        }
+
+
+@dataclass(eq=False)
+class Planner:
+    """Turns experiments into plans, and reuses the data, Gram matrices and optima that they have in common.
+
+    `loss`, `kernels` and `schedule` are a user's own, and take the place of the experiment's.
+    """
+
+    loss: Loss | None = None
+    kernels: Sequence[Kernel] | None = None
+    schedule: Schedule | None = None
+    _data: dict[Any, Dataset] = field(default_factory=dict, repr=False)
+    _designs: dict[Any, Design] = field(default_factory=dict, repr=False)
+    _problems: dict[Any, Problem] = field(default_factory=dict, repr=False)
+
+    def plan(self, experiment: Experiment) -> Plan:
+        """Return the plan of an experiment, leaving any sweep aside."""
+        return self.plans(experiment.updated({"sweep": {}}))[0]
+
+    def plans(self, experiment: Experiment) -> list[Plan]:
+        """Return a plan for each point of the sweep. All get the same defaults: the largest that any needs."""
+        points = _points(experiment.sweep)
+        own = {"own_loss": self.loss is not None, "own_kernels": self.kernels is not None}
+        chosen = defaults.model_defaults(experiment, self._dataset(experiment), **own)
+        base = experiment.updated(chosen | {"sweep": {}})
+        members = [_at(base, point) for point in points]
+        problems = [self._problem(member) for member in members]
+        rules = {
+            "algorithm.theta": lambda _, problem: defaults.default_theta(problem.objective, problem.design.m),
+            "algorithm.offset": lambda member, problem: defaults.default_offset(problem.objective, member["theta"]),
+            "algorithm.Cq": lambda _, problem: defaults.default_Cq(problem.optimum),
+            "run.precision": self._precision,
+        }
+        for key, rule in rules.items():
+            if members[0][key] is None:
+                values = list(map(rule, members, problems))
+                chosen[key] = ("double" if "double" in values else "single") if key == "run.precision" else max(values)
+                members = [member.updated({key: chosen[key]}) for member in members]
+        return [
+            Plan(member, problem, self._algorithm(member, problem), tuple(chosen), point)
+            for member, problem, point in zip(members, problems, points, strict=True)
+        ]
+
+    def _dataset(self, experiment: Experiment) -> Dataset:
+        key = experiment.data.model_copy(update={"standardize_target": None})
+        if key not in self._data:
+            self._data[key] = load_data(key)
+        return self._data[key]
+
+    def _kernels(self, experiment: Experiment, data: Dataset) -> tuple[Kernel, ...]:
+        if self.kernels is not None:
+            if not 1 <= len(self.kernels) <= MAX_KERNELS:
+                raise InputError(f"give 1 to {MAX_KERNELS} kernels")
+            if any(not 0 <= k < data.x.shape[1] for kernel in self.kernels for k in kernel.columns or ()):
+                raise InputError(f"a kernel's columns should be from 0 to {data.x.shape[1] - 1}")
+            return tuple(self.kernels)
+        return tuple(
+            Kernel(FAMILIES.get(k.kind) or FAMILIES[f"matern-{k.smoothness}"], k.bandwidth or 0, data.view(k.columns))
+            for k in experiment.kernels or ()
+        )
+
+    def _problem(self, experiment: Experiment) -> Problem:
+        data, model = self._dataset(experiment), experiment.model
+        loss, kernels = self.loss or named_loss(str(model.loss), model.delta), self._kernels(experiment, data)
+        standardize = bool(experiment.data.standardize_target)
+        key = (data, kernels, loss.binary, standardize)
+        if key not in self._designs:
+            y = data.targets(binary=loss.binary, standardize=standardize)
+            require_problem_fits(len(kernels), data.n)
+            self._designs[key] = Design.of(data.x, y, data.n, kernels)
+        problem = Problem(self._designs[key], Objective(loss, experiment["nu"], model.p), data.description)
+        return self._problems.setdefault((key, model), problem)
+
+    def _algorithm(self, experiment: Experiment, problem: Problem) -> Algorithm:
+        rule, Cq, m, p = experiment.algorithm.rule, experiment["Cq"], problem.design.m, problem.objective.p
+        if rule == "dual":
+            return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)
+        if Cq < m ** (1 / p) * (1 - 1e-14):
+            raise InputError(f"Cq = {Cq:g} should be at least m^(1/p) = {m ** (1 / p):.10g}, or no weights fit")
+        return Algorithm(rule, experiment["theta"], experiment["offset"], Cq, self.schedule)
+
+    def _precision(self, experiment: Experiment, problem: Problem) -> str:
+        first = np.arange(1.0, min(experiment.run.steps, 1000) + 1)
+        if not 1e-12 < np.abs(problem.design.y).max() < 1e12:
+            return "double"
+        return defaults.default_precision(problem.objective, self._algorithm(experiment, problem).steps(first))
+
+
+def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    if (count := math.prod(map(len, sweep.values()))) > MAX_SWEEP:
+        raise InputError(f"the sweep has {count} points; the limit is {MAX_SWEEP}")
+    for key, values in sweep.items():
+        if len({json.dumps(value, default=str) for value in values}) < len(values):
+            raise InputError(f"sweep: {key} lists a value twice")
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def _at(base: Experiment, point: dict[str, Any]) -> Experiment:
+    """Return the experiment at a point of a sweep. `m` spreads that many kernels over the given bandwidths."""
+    if "m" in point:
+        m, kernels = point["m"], base.kernels or ()
+        if not isinstance(m, int) or not 1 <= m <= MAX_KERNELS:
+            raise InputError(f"sweep: m should be a whole number from 1 to {MAX_KERNELS}, not {m!r}")
+        if len({kernel.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
+            raise InputError("sweep: m needs [[kernels]] that differ only in bandwidth")
+        widths = [kernel.bandwidth or 0 for kernel in kernels]
+        chosen = widths if m == len(widths) else defaults.spread(min(widths), max(widths), m)
+        base = base.updated({"kernels": [kernels[0].model_dump() | {"bandwidth": width} for width in chosen]})
+    return base.updated({key: value for key, value in point.items() if key != "m"})

@@ -1,0 +1,64 @@
+"""Kernel weights d_r = max(1/C_q, (u_r/level)^(1/p)), with the level that makes ‖d‖_p = 1.
+
+The powers u_r are ‖h_r‖^q, or ‖w_r‖^q* when the state is the dual one. Kernels run along axis 0.
+"""
+
+import math
+
+import numpy as np
+
+from .losses import Array
+
+
+def primal_exponent(p: float) -> float:
+    """Return q = 2p/(p + 1)."""
+    return 2 / (1 + 1 / p)
+
+
+def powers_of(norms_sq: Array, p: float, *, dual: bool = False) -> Array:
+    """Return the powers u_r, up to a factor that is common to all kernels."""
+    if not dual:
+        return np.abs(norms_sq) ** (primal_exponent(p) / 2)
+    # q* grows without limit as p nears 1, so only ratios are safe to raise to it.
+    return (np.abs(norms_sq) / np.maximum(norms_sq.max(axis=0), 1e-300)) ** (1 / (1 - 1 / p))
+
+
+class Weights:
+    """Solves for the weights, starting each time from the last set of kernels that were off the floor."""
+
+    def __init__(self, m: int, p: float, Cq: float) -> None:
+        self.m, self.exponent, self.floor = m, 1 / p, 1 / Cq
+        self.share = self.floor**p  # what a floored kernel takes of ‖d‖_p^p
+        self.fixed = m == 1 or math.isinf(p) or m * self.share > 1 - 1e-12
+        self._free: Array | None = None  # None while no floor binds
+        self._room: Array | float = 1.0
+
+    def level(self, powers: Array) -> Array:
+        """Solve level = Σ max(u_r, share·level). Newton's method on this broken line ends in finitely many steps."""
+        for _ in range(self.m + 2):
+            if self._free is None:
+                level = np.add.reduce(powers)
+            else:
+                level = np.add.reduce(powers * self._free) / self._room
+            free = powers > self.share * level
+            if free.all() if self._free is None else free.tobytes() == self._free.tobytes():
+                break
+            floored = self.m - np.add.reduce(free.view(np.uint8), dtype=np.uint16)
+            self._free, self._room = (free if floored.any() else None), 1 - self.share * floored
+        return level
+
+    def __call__(self, powers: Array, chosen: Array | None = None) -> Array:
+        """Return all the weights, or those of the kernels whose powers are `chosen`."""
+        chosen = powers if chosen is None else chosen
+        if self.fixed:
+            return np.full(chosen.shape, self.m**-self.exponent)
+        level = self.level(powers)
+        if self._free is None:
+            return np.maximum((chosen / level) ** self.exponent, self.floor)
+        shares = np.divide(chosen, level, out=np.full(chosen.shape, 1 / self.m), where=level != 0)  # uniform at H = 0
+        return np.maximum(shares**self.exponent, self.floor)
+
+
+def kernel_weights(norms_sq: Array, p: float, Cq: float = math.inf, *, dual: bool = False) -> Array:
+    """Return the weights for squared block norms of shape [m] or [m, trajectories]."""
+    return Weights(len(norms_sq), p, Cq)(powers_of(norms_sq, p, dual=dual))
