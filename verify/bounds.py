@@ -1,0 +1,267 @@
+"""The derived constants at given values, and which hypotheses hold there. Decisions are made in rationals."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from functools import cache, cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from triply.simulations import InputError, Plan, Run, json_ready, suggestion
+
+from . import exact
+from .derivation import NAMES, Derivation, as_positive, derive, positive, shipped
+from .formulas import evaluate, latex, symbol
+from .parser import located, parse_formula
+
+Value = float | Fraction | str | None
+INPUTS = ("kappa", "phi", "M", "L", "nu", "p", "Cq", "theta", "m", "norm", "offset", "max_psi")
+BLOCK_THEOREMS = ("printed", "repaired", "tightened")
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A condition, and whether it `holds` (None while it depends on a value that is left out).
+
+    `required_by` lists the bounds that are withheld when it fails. `nearest_theta` is the edge of the θ that meet it.
+    """
+
+    name: str
+    holds: bool | None
+    role: str
+    required_by: tuple[str, ...] = ()
+    nearest_theta: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """One theorem's constants. Each is None where it is undefined, or depends on a value that is left out."""
+
+    nu_prime: float | None
+    beta1: float | None
+    beta2: float | None
+    Q0: float | None
+    R0: float | None
+    R: float | None
+    e_bound: float | None
+    failed: tuple[str, ...]  # the hypotheses that do not hold
+    derivation: Derivation = field(repr=False)
+    withheld: tuple[str, ...] = field(repr=False)  # the constants that those leave without meaning
+    values: Mapping[str, Any] = field(repr=False)
+
+    @cached_property
+    def exact(self) -> dict[str, sp.Expr]:
+        """The constants as sympy expressions, symbolic in whatever is left out."""
+        rules = {positive(name): sp.Rational(value) for name, value in self.values.items() if value != math.inf}
+        if (p := rules.get(positive("p"))) is not None and p.p > 64:  # sympy would factor m^(1/p) at great cost
+            rules[positive("p")] = sp.Float(p, 20)
+        out = {}
+        for name, formula in self.derivation.formulas().items():
+            if name not in self.withheld:
+                out[name] = _at_p(formula, self.values).xreplace(rules)
+                if out[name].is_number and sp.count_ops(out[name]) <= 12:
+                    rules[positive(name)] = out[name]
+        return out
+
+    def curve(self, t: np.ndarray) -> np.ndarray | None:
+        """Return the bound on e_t at each t, or None where the theorem gives none."""
+        shift = _number(self.derivation.shift, self.values) or float(self.values.get("offset", 0))
+        return None if self.e_bound is None else self.e_bound / (t + shift)
+
+
+@dataclass(frozen=True, eq=False)
+class Constants:
+    """The supplement's constants (or an adapted proof's), beside those of Theorems A, A′ and B."""
+
+    printed: Bound
+    repaired: Bound
+    tightened: Bound
+    dual: Bound
+    hypotheses: tuple[Hypothesis, ...]
+
+    def bounds(self) -> dict[str, Bound]:
+        return {name: getattr(self, name) for name in (*BLOCK_THEOREMS, "dual")}
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the results as strict JSON values."""
+        bounds = {key: {n: getattr(bound, n) for n in (*NAMES, "failed")} for key, bound in self.bounds().items()}
+        return json_ready(bounds | {"hypotheses": [asdict(hypothesis) for hypothesis in self.hypotheses]})
+
+    def latex(self) -> str:
+        """Return each theorem's formulas and values as a LaTeX `aligned` block."""
+        return "\n\n".join(f"% {b.derivation.title!r}\n{aligned(b)}" for b in self.bounds().values())
+
+    def _repr_markdown_(self) -> str:
+        parts = [f"**{escape(b.derivation.title)}**\n\n$${aligned(b)}$$" for b in (self.printed, self.repaired)]
+        rows = "".join(f"| {h.name} | {STATUS[h.holds]} | {h.role} |\n" for h in self.hypotheses)
+        return "\n\n".join([*parts, f"| hypothesis | status | role |\n|---|---|---|\n{rows}"])
+
+
+STATUS = {True: "met", False: "broken", None: "open"}
+
+
+def aligned(bound: Bound) -> str:
+    """Return a theorem's formulas, each with its value where it has one, as LaTeX."""
+    rows = []
+    for name, formula in bound.derivation.formulas().items():
+        value = getattr(bound, name)
+        shown = "" if value is None else " = " + sp.latex(sp.Float(value, 4), min=-3, max=5)
+        ending = r" \quad \text{(no value)}" if name in bound.withheld else shown
+        rows.append(f"{latex(positive(name))} &= {latex(formula)}{ending}")
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+@cache
+def _without_p(expression: sp.Expr) -> sp.Expr:
+    """Return the limit as p → ∞ of an expression, part by part."""
+    p = positive("p")
+    if not expression.has(p):
+        return expression
+    if all(power.exp.is_Rational for power in expression.atoms(sp.Pow)) and not expression.has(sp.Max):
+        coefficient, order = expression.subs(p, 1 / p).leadterm(p)
+        return coefficient * sp.S.Zero**order
+    if expression.is_Mul:
+        plain, rest = sp.sift(expression.args, lambda part: part.free_symbols == {p}, binary=True)
+        return _without_p(sp.Mul(*plain)) * sp.Mul(*map(_without_p, rest))
+    options = {"evaluate": False} if isinstance(expression, sp.Max) else {}
+    return expression.func(*map(_without_p, expression.args), **options)
+
+
+def _at_p(expression: sp.Expr, values: Mapping[str, Any]) -> sp.Expr:
+    return _without_p(expression) if values.get("p") == math.inf else expression
+
+
+def _value(expression: sp.Expr, values: Mapping[str, Any]) -> exact.Number | None:
+    try:
+        return evaluate(_at_p(expression, values), {positive(name): value for name, value in values.items()})
+    except (KeyError, exact.Undefined):
+        return None
+
+
+def _number(expression: sp.Expr, values: Mapping[str, Any]) -> float | None:
+    value = _value(expression, values)
+    return None if value is None or exact.sign(abs(value) - 10**308) != -1 else float(value)
+
+
+def _read(name: str, given: Value) -> Fraction | float:
+    """Return a value as the rational that its digits spell: 0.1 is 1/10."""
+    if name == "p" and str(given).strip().lower() in ("inf", "infinity", "oo", "∞"):
+        return math.inf
+    with located(name):
+        number = parse_formula(str(given)).expression
+    if not number.is_Rational:
+        raise InputError(f"{name} should be a decimal or a fraction, not '{given}'")
+    low = 1 if name == "p" else 0
+    if number < low or number == low and name not in ("L", "norm", "offset"):
+        raise InputError(f"{name} should be {'at least' if name in ('L', 'norm', 'offset') else 'greater than'} {low}")
+    if name == "m" and not number.is_Integer:
+        raise InputError(f"m should be a whole number, not {given}")
+    return Fraction(number.p, number.q)
+
+
+def _hypothesis(
+    name: str, role: str, required_by: tuple[str, ...], slacks: list[sp.Expr], values: Mapping[str, Any], strict: bool
+) -> Hypothesis:
+    """It holds when every slack is positive (or, unless `strict`, zero). Slacks are linear in θ."""
+    known = [(slack, exact.sign(value)) for slack in slacks if (value := _value(slack, values)) is not None]
+    broken = [slack for slack, sign in known if sign == -1 or strict and sign == 0]
+    edges = []
+    for slack in broken:
+        at_0, at_1 = (_value(slack, {**values, "theta": Fraction(theta)}) for theta in (0, 1))
+        if slack.has(positive("theta")) and at_0 is not None and at_1 is not None and exact.sign(at_0 - at_1):
+            edges.append(float(at_0 / (at_0 - at_1)))
+    holds = False if broken else True if len(known) == len(slacks) else None
+    return Hypothesis(name, holds, role, required_by, min(edges, default=None))
+
+
+def _hypotheses(printed: Derivation, values: Mapping[str, Any]) -> list[Hypothesis]:
+    theta, nu, m, p, Cq, offset, max_psi = map(positive, ("theta", "nu", "m", "p", "Cq", "offset", "max_psi"))
+    c, alpha, A = theta * nu, shipped("theorem_a").alpha, ("repaired", "tightened")
+    table = [
+        ("2ν′θ > 1", "R0 is a positive root only then", ("printed",), [printed.alpha - 1], True),
+        ("2ν′θ ≤ 3/2", "(46) gives (47) for all data only then", (), [sp.Rational(3, 2) - printed.alpha], False),
+        ("1 ≤ θν ≤ 3", "c_t ≤ θ holds for all draws only then", (), [c - 1, 3 - c], False),
+        ("m = 1", "(36) and (41) fail with more kernels", (), [1 - m], False),
+        ("C_q ≥ m^(1/p)", "floored weights exist", (), [Cq - m ** (1 / p)], False),
+        ("θν > m", "Theorem A: the features' noise dies out", A, [c - m], True),
+        ("α > 1", "Theorem A: α is 2ν′θ with its own ν′", A, [alpha - 1], True),
+        ("1 + offset ≥ max(θν, α)", "Theorem A: no step overshoots", A, [1 + offset - c, 1 + offset - alpha], False),
+        ("C_q ≥ max ψ(F_*)", "Theorem A: the floor leaves F_* alone", A, [Cq - max_psi], False),
+        ("p < ∞", "Theorem B", ("dual",), [1 / p], True),
+    ]
+    return [_hypothesis(name, role, needed, slacks, values, strict) for name, role, needed, slacks, strict in table]
+
+
+_MEANINGLESS_FROM = {"θν > m": "beta1", "2ν′θ > 1": "R0", "α > 1": "R0", "the slope is bounded": "beta1"}
+
+
+def _bound(key: str, derivation: Derivation, hypotheses: list[Hypothesis], values: Mapping[str, Any]) -> Bound:
+    failed = tuple(h.name for h in hypotheses if h.holds is False and key in h.required_by)
+    withheld = set(NAMES[min((NAMES.index(_MEANINGLESS_FROM.get(name, "R")) for name in failed), default=99) :])
+    if key == "repaired" and "the slope is bounded" not in failed:
+        withheld.discard("beta2")  # unlike β1, it does not need θν > m
+    if key == "dual":
+        withheld.add("nu_prime")  # its schedule has no θ
+    numbers = {name: None if name in withheld else _number(getattr(derivation, name), values) for name in NAMES}
+    return Bound(**numbers, failed=failed, derivation=derivation, withheld=tuple(withheld), values=values)
+
+
+def constants(source: Run | Plan | None = None, *, proof: str | Path | None = None, **given: Value) -> Constants:
+    """Evaluate the derived constants. Whatever is left out stays symbolic.
+
+    Args:
+        source: a run or a plan, which supplies every value and is checked against each theorem's setting.
+        proof: an adapted proof file, to take the place of the printed one.
+        given: any of kappa, phi, M, L, nu, p, Cq, theta, m, offset, norm (‖F_*‖) and max_psi (max ψ(F_*)),
+            as numbers or as text such as "1/3" and "inf".
+    """
+    printed = derive(proof)
+    known = {*INPUTS, *(name.name for name in printed.e_bound.free_symbols)}
+    if unknown := sorted(given.keys() - known):
+        raise InputError(f"unknown constant '{unknown[0]}'; {suggestion(unknown[0], sorted(known))}")
+    supplied = {**(source.constants if source else {}), **{k: v for k, v in given.items() if v is not None}}
+    values = {name: _read(name, value) for name, value in supplied.items() if value is not None}
+    if {"Cq", "m", "p"} <= values.keys() and values["Cq"] < (least := values["m"] ** (1 / values["p"])) * (1 - 1e-14):
+        raise InputError(f"Cq = {float(values['Cq']):g} should be at least m^(1/p) = {float(least):.10g}")
+    hypotheses = _hypotheses(printed, values)
+    if source:
+        rule = None if source.own_schedule else source.experiment.algorithm.rule
+        hypotheses += [
+            Hypothesis("the slope is bounded", "M" in values, "it gives M", (*BLOCK_THEOREMS, "dual")),
+            Hypothesis("rule block", rule == "block", "with steps θ/(t + offset)", BLOCK_THEOREMS),
+            Hypothesis("rule dual", rule == "dual", "with steps 2/(ν(t + 1))", ("dual",)),
+        ]
+    proofs = {"repaired": "theorem_a", "tightened": "theorem_a_tight", "dual": "theorem_b"}
+    derivations = {"printed": printed} | {key: shipped(name) for key, name in proofs.items()}
+    bounds = {key: _bound(key, derivation, hypotheses, values) for key, derivation in derivations.items()}
+    return Constants(**bounds, hypotheses=tuple(hypotheses))
+
+
+def bound_curve(expression: str, run: Run, proof: str | Path | None = None) -> np.ndarray:
+    """Evaluate a user's bound at a run's checkpoints.
+
+    It may use t, e[1], the run's constants, and the constants derived from `proof` (by default the printed one).
+    """
+    with located("bound"):
+        first = symbol("e[1]")
+        parsed = parse_formula(
+            expression, term=lambda name, k: first if (name, k) == ("e", 1) else "only e[1] is known"
+        )
+        formula, bound = as_positive(parsed.expression), constants(run, proof=proof).printed
+        derived = {name: getattr(bound, name) for name in NAMES} | {"e[1]": run.optimum.norm_sq}
+        values = {**bound.values, **{name: Fraction(value) for name, value in derived.items() if value is not None}}
+        for name in sorted({name.name for name in formula.free_symbols} - {"t", *values}):
+            if name in (*NAMES, *INPUTS):
+                raise InputError(f"{name} has no value in this run" + "".join(f"; {h} fails" for h in bound.failed))
+            raise InputError(f"unknown name '{name}'; {suggestion(name, ['t', *values])}")
+    return np.array([_number(formula, {**values, "t": Fraction(t)}) for t in run.t.tolist()], float)
+
+
+def exact_constant(proof: str, name: str, values: Mapping[str, Any]) -> exact.Number:
+    """Return a constant of a shipped proof file as a fraction or an interval. It is None where undefined."""
+    return _value(getattr(shipped(proof), name), values)
