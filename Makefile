@@ -26,8 +26,8 @@ bench: .venv/has-bench
 
 # Refreshes the committed report and figures.
 docs: .venv/has-core
-	$(BIN)/triply figures --out figures/rendered --format png --no-data
-	$(BIN)/triply check --report paper_checks.md
+	$(BIN)/triply figures --out figures/rendered --fresh
+	$(BIN)/triply report --figures figures/rendered --out paper_checks.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,22 @@
+"""The figures, the report and the explorer."""
+
+from .explorer import serve
+from .gallery import RECIPES, draw, require_image, save, save_figures
+from .presets import preset
+from .report import write_report
+from .reproduction import Reproduction, reproduce
+
+FIGURES = tuple(RECIPES)
+
+__all__ = [
+    "FIGURES",
+    "Reproduction",
+    "draw",
+    "preset",
+    "reproduce",
+    "require_image",
+    "save",
+    "save_figures",
+    "serve",
+    "write_report",
+]

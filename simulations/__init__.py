@@ -2,7 +2,7 @@
 
 from .data import load_data, ripple_target
 from .errors import InputError, suggestion
-from .estimates import Fit
+from .estimates import Fit, mean_and_stderr
 from .files import Table, read_toml, replacing, require_writable, write_csv
 from .kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
 from .limit import Limit, LimitLaw
@@ -46,6 +46,7 @@ __all__ = [
     "load_data",
     "load_experiment",
     "load_run",
+    "mean_and_stderr",
     "named_loss",
     "read_toml",
     "replacing",

@@ -1,37 +1,52 @@
-"""One block of B steps for S trajectories, in four stages.
+"""One block of B steps for S trajectories, in five stages.
 
-Within a block, F and H are sums of m + B *atoms*: the m blocks as they stood at its start, and one new
-term a step. The draws do not depend on the state, so every atom's value at every drawn point is known
-in advance. Only the new terms' coefficients need a recurrence.
+The draws, and so all shrink factors, do not depend on the state. Within a block, F and H are therefore
+known combinations of the old state and of one new term a step, and only the new terms' coefficients wait
+for each other.
 
-1. `lay_out`: the atoms' values at the drawn points, shared by all variants.
-2. `recur` (recurrence.py): the coefficients c_t = −γ_t d_r l′(F_t(x_t), y_t).
-3. `settle`: shrink the old state and the new terms to the end of the block.
-4. `spread`: add the new terms at all n points. Nearly all the cosines are here.
+1. `lay_out`: each new term's value at the block's later points. All variants share it.
+2. `couple`: the shrink factors and the old state, which turn those into a triangular system.
+3. `solve` (recurrence.py): its solution, the coefficients c_t = −γ_t d_r l′(F_t(x_t), y_t).
+4. `settle`: the scales, the coefficients of H and the running sums, at the end of the block.
+5. `spread`: the new terms at all n points. Nearly all the cosines are here.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .draws import Draws, Index
 from .losses import Array
 from .state import State, Tables
 
-TILE_BYTES = 2**20  # of features at a time, to stay in the cache
+TILE_BYTES = 2**19  # of features at a time, to stay in the cache
 
 
 class Block(NamedTuple):
     draws: Draws
-    y: Array  # the drawn targets, [B, S]
-    values: Array  # [B, 2, S, m + B]: at step t's point, each atom of F, and each atom of step t's block of H
-    owner: NDArray[np.int16]  # each atom's kernel, [S, m + B]
-    born: NDArray[np.bool_]  # whether an atom is there before step t, [B, 1, m + B]
-    drawn: NDArray[np.bool_]  # whether it is there, and in the block that step t draws, [B, S, m + B]
-    own: Array  # 2·cos(ω_t·x_t + b_t), [S, B]
-    row: Index  # each step's row in a flattened [S, m], [S, B]
+    y: Array  # the drawn targets, [S, B]
+    cosines: Array  # [t, S, s]: cos(ω_s·x_t + b_s)
+    own: Array  # 2·cos(ω_s·x_s + b_s), so that a feature product is own times a cosine, [S, B]
+    gram: Array  # [t, S, s]: k_r(x_s, x_t) where an earlier step s drew the same kernel r as step t, else 0
+    row: Index  # each step's block in a flattened [S, m], [S, B]
+    cell: Index  # each step's block and point in a flattened [S, m, n], [S, B]
+    column: Index  # each step's point in every block of a flattened f, [B, S, m]
+
+
+class System(NamedTuple):
+    """With z_s = c_s/after_s, F_t(x_t) = Σ_r old_f + Σ_s features·own_s·z_s and h_r(x_t) ∝ old_h + gram·z."""
+
+    gamma: Array  # [B]
+    shrink: Array  # 1 − γν, [B]
+    scales: Array  # how far each block has shrunk since the start, before step t, [B, S, m]
+    total: Array  # and by the end, in double precision, [S, m]
+    after: Array  # the drawn block's scale after each step, [S, B]
+    features: Array  # the cosines, times the scale of step s's block at step t, [t, S, s]
+    old_f: Array  # the old f_r(x_t), to be multiplied by `weights`, [B, S, m]
+    weights: Array  # the scales, with the state's own
+    old_h: Array  # [S, B]
 
 
 def cosine(angles: Array) -> Array:
@@ -47,76 +62,93 @@ def cosine(angles: Array) -> Array:
     return angles
 
 
+@cache
+def earlier(B: int) -> Array:
+    """Return [t, 1, s]: whether step s comes before step t."""
+    return np.tri(B, k=-1, dtype=bool)[:, None]
+
+
 def lay_out(tables: Tables, draws: Draws) -> Block:
-    """Evaluate the block's new atoms at the block's points. `load` adds the old ones."""
+    """Evaluate each step's feature and kernel section at the block's points."""
     (S, B), m, n = draws.point.shape, tables.m, tables.n
-    owner = np.empty((S, m + B), np.int16)
-    owner[:, :m], owner[:, m:] = np.arange(m), draws.kernel
-    born = (np.arange(-m, B) < np.arange(B)[:, None])[:, None]
-    drawn = (owner == owner[:, m:].T[:, :, None]) & born
+    point, kernel = draws.point.copy(), draws.kernel.astype(np.int16)
+    cosines, gram = np.empty((B, S, B), tables.x.dtype), np.zeros((B, S, B), tables.x.dtype)
+    np.matmul(tables.x.take(point, axis=0), draws.frequency.mT.copy(), out=cosines.transpose(1, 0, 2))
+    own = 2 * cosine(cosines).diagonal(axis1=0, axis2=2)
 
-    values = np.zeros((B, 2, S, m + B), tables.x.dtype)
-    cosines = cosine(tables.x.take(draws.point, axis=0) @ draws.frequency.transpose(0, 2, 1))  # [S, t, s]
-    own = 2 * cosines.diagonal(axis1=1, axis2=2)
-    np.multiply(cosines.transpose(1, 0, 2), own, out=values[:, 0, :, m:])
-
-    pairs = np.flatnonzero(drawn[:, :, m:])  # of a step (t, S) and an earlier one s that drew the same kernel
-    step = pairs // B
-    t = step // S
-    gram_row = (draws.kernel * n + draws.point).T.ravel()
-    entries = tables.gram.take(gram_row[step] * n + draws.point.ravel()[pairs - t * (S * B)])
-    values.ravel()[pairs + (step + 1) * m + (t + 1) * (S * (m + B))] = entries
-    row = draws.kernel + m * np.arange(S)[:, None]
-    return Block(draws, tables.y.take(draws.point.T), values, owner, born, drawn, own, row)
+    same = kernel.T.repeat(B).reshape(B, S, B) == kernel
+    pairs = np.flatnonzero(np.logical_and(same, earlier(B), out=same))
+    rows = ((draws.kernel * n + point) * n).T.ravel()
+    gram.ravel()[pairs] = tables.gram.take(rows.take(pairs // B) + point.take(pairs - pairs // (S * B) * (S * B)))
+    blocks = np.arange(S * m).reshape(S, m)
+    row, column = draws.kernel + blocks[:, :1], point.T.repeat(m).reshape(B, S, m)
+    column += blocks * len(tables.x)
+    return Block(draws, tables.y.take(point), cosines, own, gram, row, row * n + point, column)
 
 
-def load(block: Block, state: State) -> None:
-    """Evaluate a variant's old atoms at the block's points."""
-    (S, m, n), (point, kernel, _) = state.h.shape, block.draws
-    trajectory = np.arange(S)
-    block.values[:, 0, :, :m] = state.f[trajectory, :, point.T]
-    block.values[np.arange(len(block.y))[:, None], 1, trajectory, kernel.T] = state.h.take(block.row * n + point).T
-
-
-def settle(block: Block, state: State, shrink: Array, survival: Array, every: bool, terms: Array) -> Array:
-    """Bring the small parts of the state to the block's end, and return the new terms' stored coefficients.
-
-    `survival` [S, m + B] is the product of the shrinks that each atom met, in the one block drawn or in
-    `every` block. `terms` [3, S, B] holds γ, d and c.
-    """
-    S, m, n = state.alpha.shape
-    rows = block.row.ravel()
+def couple(block: Block, state: State, gamma: Array, shrink: Array, *, every: bool) -> System:
+    """Shrink the drawn block at each step, or `every` block, and read the old state at the drawn points."""
+    (B, S, m), real = block.column.shape, block.cosines.dtype
+    slots = block.row + S * m * np.arange(B)
+    scales, total = np.ones((B, S, m), real), np.ones((S, m))
     if every:
-        state.scale *= shrink.prod()
+        scales[1:], total[:] = shrink[:-1, None, None], shrink.prod()
     else:
-        np.multiply.at(state.scale.ravel(), rows, np.tile(shrink, S))
+        scales.ravel()[slots[:, :-1] + S * m] = shrink[:-1]
+        np.multiply.at(total.ravel(), block.row.ravel(), shrink[None].repeat(S, axis=0).ravel())
+    for previous, following in zip(scales, scales[1:], strict=False):  # far faster than cumprod
+        following *= previous
+    features = scales.reshape(B, -1).take(block.row, axis=1)
+    features *= block.cosines
+    before = scales.take(slots).astype(float)
+    old_h = state.h.take(block.cell) * state.scale.take(block.row)
+    weights = scales * state.scale.astype(real)
+    return System(gamma, shrink, scales, total, before * shrink, features, state.f.take(block.column), weights, old_h)
+
+
+def settle(block: Block, system: System, state: State, d: Array, c: Array) -> Array:
+    """Bring the small parts of the state to the block's end, and return the new terms' stored coefficients."""
+    rows, total = block.row.ravel(), system.total
+    survival = total.take(block.row) / system.after
+    a = np.abs(system.gamma * survival)
+    state.mass = np.abs(total) * state.mass + np.bincount(rows, (a * d).ravel(), total.size).reshape(total.shape)
+    state.squares = total * total * state.squares + np.bincount(rows, (a * a).ravel(), total.size).reshape(total.shape)
+    state.scale *= total
     state.fold_scale()
-    (gamma, d, c), old, new = terms, np.abs(survival[:, :m]), survival[:, m:]
-    a = np.abs(gamma * new)
-    state.mass = old * state.mass + np.bincount(rows, (a * d).ravel(), S * m).reshape(S, m)
-    state.squares = old * old * state.squares + np.bincount(rows, (a * a).ravel(), S * m).reshape(S, m)
-    stored = c * new / state.scale.take(block.row)
-    np.add.at(state.alpha.ravel(), rows * n + block.draws.point.ravel(), stored.ravel())
+    stored = c * survival / state.scale.take(block.row)
+    np.add.at(state.alpha.ravel(), block.cell.ravel(), stored.ravel())
     return stored
 
 
-def spread(tables: Tables, block: Block, states: Sequence[State], coefficients: Sequence[Array]) -> None:
-    """Add every variant's new terms to f and h at all points, computing the features once."""
-    from scipy.sparse import coo_array
+class Adder:
+    """Adds multiples of rows to chosen rows, as a sparse product. Building a sparse array costs more than using it."""
 
-    (S, B), m, points = block.row.shape, tables.m, len(tables.x)
-    real = tables.x.dtype
-    size = min(S, max(1, TILE_BYTES // (max(B, m) * points * real.itemsize)))
-    buffer = np.empty((size, B, points), real)
-    gram_row = block.draws.kernel * tables.n + block.draws.point
+    def __init__(self) -> None:
+        self._arrays: dict[tuple[int, int], Any] = {}
+
+    def __call__(self, target: Array, to: Index, factors: Array, source: Array, of: Index) -> None:
+        """Do target[to] += factors·source[of], where the rows of `target` are along its last axis."""
+        shape = (target.size // target.shape[-1], len(source))
+        if (array := self._arrays.get(shape)) is None:
+            from scipy.sparse import coo_array
+
+            array = self._arrays[shape] = coo_array(shape, dtype=source.dtype)
+        array.coords, array.data = (to, of), factors
+        target += (array @ source).reshape(target.shape)
+
+
+def spread(tables: Tables, block: Block, states: Sequence[State], coefficients: Sequence[Array], add: Adder) -> None:
+    """Add every variant's new terms to f and h at all points, computing the features once."""
+    (S, B), real, points = block.row.shape, tables.x.dtype, len(tables.x)
+    size = min(S, max(1, TILE_BYTES // (max(B, tables.m) * points * real.itemsize)))
+    buffer, order = np.empty((size, B, points), real), np.arange(size * B)
+    factors = [(c * block.own).astype(real) for c in coefficients]
     for start in range(0, S, size):
         tile, count = slice(start, start + size), min(size, S - start)
         features = cosine(np.matmul(block.draws.frequency[tile], tables.columns, out=buffer[:count]))
-        features = features.reshape(-1, points)
-        rows, ones = (block.row[tile] - start * m).ravel(), np.ones(count * B, real)
-        to_f = coo_array((ones, (rows, np.arange(count * B))), shape=(count * m, count * B))
-        to_h = coo_array((ones, (rows, gram_row[tile].ravel())), shape=(count * m, len(tables.gram)))
-        for state, c in zip(states, coefficients, strict=True):
-            to_f.data, to_h.data = (c[tile] * block.own[tile]).ravel().astype(real), c[tile].ravel().astype(real)
-            state.f[tile] += (to_f @ features).reshape(count, m, -1)
-            state.h[tile] += (to_h @ tables.gram).reshape(count, m, -1)
+        rows = block.row[tile].ravel() - start * tables.m
+        for state, factor in zip(states, factors, strict=True):
+            add(state.f[tile], rows, factor[tile].ravel(), features.reshape(-1, points), order[: count * B])
+    sections = (block.draws.kernel * tables.n + block.draws.point).ravel()
+    for state, c in zip(states, coefficients, strict=True):
+        add(state.h, block.row.ravel(), c.astype(real).ravel(), tables.gram, sections)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .block import Block, lay_out, load, settle, spread
+from .block import Adder, couple, lay_out, settle, spread
 from .draws import Draws, Index, draw_pages
 from .losses import Array
 from .measure import measure, predictions
-from .recurrence import recur
+from .recurrence import solve
 from .state import State, Tables, Variant
 
-PER_DECADE = 20
+PER_DECADE = 10
 
 
 class Batch(NamedTuple):
@@ -31,26 +31,36 @@ def checkpoints(steps: int) -> Index:
 
 def block_length(m: int, n: int) -> int:
     """Balance the B² work within a block against the pass over all m·n values that ends it."""
-    return 32 if m * n <= 4096 else 64
+    return 32 if m * n <= 8192 else 64
 
 
-def _solve(block: Block, state: State, variant: Variant, t: int) -> Array:
-    """Take a variant through the block that starts at step t, and return its new terms' coefficients."""
-    (B, S), every = block.y.shape, variant.algorithm.rule != "block"
-    gamma = variant.algorithm.steps(np.arange(t, t + B, dtype=float))
-    decay = gamma * variant.objective.nu
-    factors = (block.born if every else block.drawn) * (-decay).astype(block.values.dtype)[:, None, None]
-    factors += 1
-    load(block, state)
-    d, c = recur(block, state, variant, gamma, factors)
-    terms = np.stack([np.broadcast_to(gamma, (S, B)), d.T, c.T])
-    return settle(block, state, 1 - decay, factors.prod(axis=0), every, terms)
+class _Lane(NamedTuple):
+    variant: Variant
+    state: State
 
 
-def _advance(tables: Tables, draws: Draws, states: list[State], variants: Sequence[Variant], t: int) -> None:
-    block = lay_out(tables, draws)
-    coefficients = [_solve(block, state, variant, t) for state, variant in zip(states, variants, strict=True)]
-    spread(tables, block, states, coefficients)
+def _advance(tables: Tables, draws: Draws, lanes: Sequence[_Lane], t: int, add: Adder) -> None:
+    """Take the variants through the block that starts at step t."""
+    B = draws.point.shape[1]
+    whole, halved = [], []
+    for lane in lanes:
+        gamma = lane.variant.algorithm.steps(np.arange(t, t + B, dtype=float))
+        shrink = 1 - gamma * lane.variant.objective.nu
+        shrink[shrink == 0] = 1e-200  # which can be divided by, and whose square is 0 again
+        # A block divides by products of its shrink factors, so it is halved while those are extreme.
+        if B > 1 and np.abs(np.log(np.abs(shrink))).sum() > 20:
+            halved.append(lane)
+        else:
+            whole.append((lane, gamma, shrink))
+    if whole:
+        block, coefficients = lay_out(tables, draws), []
+        for (variant, state), gamma, shrink in whole:
+            system = couple(block, state, gamma, shrink, every=variant.algorithm.rule != "block")
+            coefficients.append(settle(block, system, state, *solve(block, system, state, variant)))
+        spread(tables, block, [lane.state for lane, _, _ in whole], coefficients, add)
+    if halved:
+        _advance(tables, draws.steps(0, B // 2), halved, t, add)
+        _advance(tables, draws.steps(B // 2, B), halved, t + B // 2, add)
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # an overflow stays in its trajectory, and is reported
@@ -65,25 +75,25 @@ def run_trajectories(
 ) -> list[Batch]:
     """Run the numbered trajectories of every variant up to t = `steps`, on common draws and features."""
     # NumPy sums a lone column in another order than several, so a lone trajectory runs twice.
-    lanes = list(trajectories) * (2 if len(trajectories) == 1 else 1)
-    length = block_length(tables.m, tables.n)
-    states = [State.zero(tables, len(lanes)) for _ in variants]
+    numbers = list(trajectories) * (2 if len(trajectories) == 1 else 1)
+    length, add = block_length(tables.m, tables.n), Adder()
+    lanes = [_Lane(variant, State.zero(tables, len(numbers))) for variant in variants]
     records: list[list[dict[str, Array]]] = [[] for _ in variants]
-    pages, stops = draw_pages(tables, seed, lanes), iter(checkpoints(steps).tolist())
+    pages, stops = draw_pages(tables, seed, numbers), iter(checkpoints(steps).tolist())
     t, stop, page, at = 1, next(stops), next(pages), 0
     while True:
         if at == page.point.shape[1]:
             page, at = next(pages), 0
             report(t)
         if t == stop:
-            for state, variant, record in zip(states, variants, records, strict=True):
+            for (variant, state), record in zip(lanes, records, strict=True):
                 gamma = float(variant.algorithm.steps(np.array([float(t)]))[0])
                 record.append(measure(tables, state, variant, gamma, page.point[:, at], page.kernel[:, at]))
             if t == steps:
                 break
             stop = next(stops)
         count = min(length - at % length, stop - t)
-        _advance(tables, page.steps(at, at + count), states, variants, t)
+        _advance(tables, page.steps(at, at + count), lanes, t, add)
         t, at = t + count, at + count
     return [
         Batch(
@@ -91,5 +101,5 @@ def run_trajectories(
             {name: np.stack([row[name][: len(trajectories)] for row in record], axis=1) for name in record[0]},
             predictions(state, variant)[0],
         )
-        for state, variant, record in zip(states, variants, records, strict=True)
+        for (variant, state), record in zip(lanes, records, strict=True)
     ]

@@ -14,6 +14,7 @@ QUANTITIES = {
     "feature_gap": "the mean over x of (F_t − H_t)(x)²",
     "weights": "the kernel weights d_r(H_t)",
     "test_error": "the error of F_t on the held-out points: the share misclassified, or the mean square",
+    "gamma": "the step γ_t",
     "c": "c_t",
     "a_squares": "Σ_i (a_{t−1}^i)²",
     "term_M": "η_t² 𝓜_t",
@@ -69,7 +70,7 @@ def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Ind
         k, nu = np.arange(S), objective.nu
         d, g, slopes = out["weights"][k, r], loss.slope(F[k, i], y[i]), loss.slope(H, y)
         error = h_r - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩
-        out["c"], out["a_squares"] = state.mass[k, r], state.squares.sum(axis=1)
+        out["gamma"], out["c"], out["a_squares"] = np.full(S, gamma), state.mass[k, r], state.squares.sum(axis=1)
         out["term_M"] = gamma**2 * ((d * g) ** 2 + 2 * nu * d * g * h_r[k, i] + nu**2 * norms_sq[k, r])
         out["term_N"] = gamma * d * (np.vecdot(slopes, error) / n - slopes[k, i] * error[k, i])
         out["term_R"] = gamma * d * (slopes[k, i] - g) * error[k, i]

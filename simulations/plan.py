@@ -13,6 +13,8 @@ import numpy as np
 
 from . import defaults
 from .data import Dataset, load_data
+from .draws import Index
+from .engine import checkpoints
 from .errors import InputError
 from .kernels import FAMILIES, KAPPA, PHI, Kernel
 from .limit import Limit, LimitLaw, limit_law, obstacle
@@ -74,6 +76,10 @@ class Plan:
             "max_psi": self.problem.optimum.max_psi,
             "Cq": algorithm.Cq if math.isfinite(algorithm.Cq) else None,
         }
+
+    @property
+    def t(self) -> Index:
+        return checkpoints(self.experiment.run.steps)
 
     @property
     def own_schedule(self) -> bool:

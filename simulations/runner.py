@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .engine import Batch, checkpoints
+from .engine import Batch
 from .errors import InputError
 from .files import require_writable
 from .kernels import Kernel
@@ -47,7 +47,7 @@ def _empty_run(plan: Plan) -> Run:
         no_limit=plan.no_limit,
         identity=plan.identity,
         versions=library_versions(),
-        t=checkpoints(plan.experiment.run.steps),
+        t=plan.t,
         trajectories=np.empty(0, np.intp),
         paths={},
         fitted=np.empty(0),
@@ -103,7 +103,7 @@ def run_plans(
     """Run plans, sharing draws and features where they can. The options are those of `simulate`."""
     if workers is not None and not 1 <= workers <= 1024:
         raise InputError(f"workers should be from 1 to 1024, not {workers}")
-    longest = len(checkpoints(max(plan.experiment.run.steps for plan in plans)))
+    longest = max(len(plan.t) for plan in plans)
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
     finished = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
     runs, groups = [_empty_run(plan) for plan in plans], _jobs(plans, finished)

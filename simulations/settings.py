@@ -14,6 +14,7 @@ from .files import Table, read_toml, replacing
 
 BUILTINS = ("ripple", "breast-cancer", "diabetes")
 MAX_KERNELS = 4096
+TEMPLATE = Path(__file__).with_name("template.toml")
 
 Rule = Literal["block", "dual", "shrink-all"]
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -196,13 +197,13 @@ def load_experiment(
     return experiment
 
 
-def write_template(path: str | Path = "experiment.toml") -> Path:
-    """Write a commented experiment file. An existing file is left alone."""
+def write_template(path: str | Path = "experiment.toml", template: Path = TEMPLATE) -> Path:
+    """Write a commented experiment file, or a copy of another template. An existing file is left alone."""
     path = Path(path)
     if path.exists():
         raise InputError(f"{path} already exists; choose another name")
     with replacing(path) as draft:
-        draft.write_bytes(Path(__file__).with_name("template.toml").read_bytes())
+        draft.write_bytes(template.read_bytes())
     return path
 
 

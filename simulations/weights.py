@@ -30,7 +30,8 @@ class Weights:
         self.m, self.exponent, self.floor = m, 1 / p, 1 / Cq
         self.share = self.floor**p  # what a floored kernel takes of ‖d‖_p^p
         self.fixed = m == 1 or math.isinf(p) or m * self.share > 1 - 1e-12
-        self._free: Array | None = None  # None while no floor binds
+        self._seen = b""  # which kernels were off the floor
+        self._free: Array | None = None  # the same as 0 and 1, or None while no floor binds
         self._room: Array | float = 1.0
 
     def level(self, powers: Array) -> Array:
@@ -39,12 +40,13 @@ class Weights:
             if self._free is None:
                 level = np.add.reduce(powers)
             else:
-                level = np.add.reduce(powers * self._free) / self._room
+                level = np.einsum("m...,m...->...", powers, self._free) / self._room
             free = powers > self.share * level
-            if free.all() if self._free is None else free.tobytes() == self._free.tobytes():
+            seen = free.tobytes()
+            if seen == self._seen if self._free is not None else b"\0" not in seen:
                 break
-            floored = self.m - np.add.reduce(free.view(np.uint8), dtype=np.uint16)
-            self._free, self._room = (free if floored.any() else None), 1 - self.share * floored
+            self._seen, self._free = seen, free.astype(float) if b"\0" in seen else None
+            self._room = 1 - self.share * (self.m - np.add.reduce(free.view(np.uint8), dtype=np.uint16))
         return level
 
     def __call__(self, powers: Array, chosen: Array | None = None) -> Array:

@@ -1,7 +1,7 @@
 """The derived constants, the audit of the proof, and the recursion checker."""
 
-from .audit import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check
-from .bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants
+from .audit import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check, largest_ratios
+from .bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants, read_values
 from .derivation import PROOFS, Derivation, derive, matches_print, shipped
 from .formulas import text
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
@@ -28,7 +28,9 @@ __all__ = [
     "check_recursion",
     "constants",
     "derive",
+    "largest_ratios",
     "matches_print",
+    "read_values",
     "shipped",
     "text",
 ]

@@ -1,6 +1,7 @@
 """The derived constants at given values, and which hypotheses hold there. Decisions are made in rationals."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from fractions import Fraction
@@ -110,7 +111,7 @@ def aligned(bound: Bound) -> str:
     rows = []
     for name, formula in bound.derivation.formulas().items():
         value = getattr(bound, name)
-        shown = "" if value is None else " = " + sp.latex(sp.Float(value, 4), min=-3, max=5)
+        shown = "" if value is None else " = " + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{value:.4g}")
         ending = r" \quad \text{(no value)}" if name in bound.withheld else shown
         rows.append(f"{latex(positive(name))} &= {latex(formula)}{ending}")
     return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
@@ -164,6 +165,11 @@ def _read(name: str, given: Value) -> Fraction | float:
     return Fraction(number.p, number.q)
 
 
+def read_values(given: Mapping[str, Value]) -> dict[str, Fraction | float]:
+    """Check constants and return them as exact rationals, without those that are None."""
+    return {name: _read(name, value) for name, value in given.items() if value is not None}
+
+
 def _hypothesis(
     name: str, role: str, required_by: tuple[str, ...], slacks: list[sp.Expr], values: Mapping[str, Any], strict: bool
 ) -> Hypothesis:
@@ -187,7 +193,7 @@ def _hypotheses(printed: Derivation, values: Mapping[str, Any]) -> list[Hypothes
         ("2ν′θ ≤ 3/2", "(46) gives (47) for all data only then", (), [sp.Rational(3, 2) - printed.alpha], False),
         ("1 ≤ θν ≤ 3", "c_t ≤ θ holds for all draws only then", (), [c - 1, 3 - c], False),
         ("m = 1", "(36) and (41) fail with more kernels", (), [1 - m], False),
-        ("C_q ≥ m^(1/p)", "floored weights exist", (), [Cq - m ** (1 / p)], False),
+        ("C_q ≥ m^(1/p)", "floored weights exist", BLOCK_THEOREMS, [Cq - m ** (1 / p)], False),
         ("θν > m", "Theorem A: the features' noise dies out", A, [c - m], True),
         ("α > 1", "Theorem A: α is 2ν′θ with its own ν′", A, [alpha - 1], True),
         ("1 + offset ≥ max(θν, α)", "Theorem A: no step overshoots", A, [1 + offset - c, 1 + offset - alpha], False),
@@ -211,12 +217,15 @@ def _bound(key: str, derivation: Derivation, hypotheses: list[Hypothesis], value
     return Bound(**numbers, failed=failed, derivation=derivation, withheld=tuple(withheld), values=values)
 
 
-def constants(source: Run | Plan | None = None, *, proof: str | Path | None = None, **given: Value) -> Constants:
+def constants(
+    source: Run | Plan | None = None, *, proof: str | Path | None = None, strict: bool = True, **given: Value
+) -> Constants:
     """Evaluate the derived constants. Whatever is left out stays symbolic.
 
     Args:
         source: a run or a plan, which supplies every value and is checked against each theorem's setting.
         proof: an adapted proof file, to take the place of the printed one.
+        strict: refuse C_q < m^(1/p). Otherwise it is reported as a broken hypothesis.
         given: any of kappa, phi, M, L, nu, p, Cq, theta, m, offset, norm (‖F_*‖) and max_psi (max ψ(F_*)),
             as numbers or as text such as "1/3" and "inf".
     """
@@ -224,9 +233,12 @@ def constants(source: Run | Plan | None = None, *, proof: str | Path | None = No
     known = {*INPUTS, *(name.name for name in printed.e_bound.free_symbols)}
     if unknown := sorted(given.keys() - known):
         raise InputError(f"unknown constant '{unknown[0]}'; {suggestion(unknown[0], sorted(known))}")
-    supplied = {**(source.constants if source else {}), **{k: v for k, v in given.items() if v is not None}}
-    values = {name: _read(name, value) for name, value in supplied.items() if value is not None}
-    if {"Cq", "m", "p"} <= values.keys() and values["Cq"] < (least := values["m"] ** (1 / values["p"])) * (1 - 1e-14):
+    values = read_values(source.constants if source else {}) | read_values(given)
+    if (
+        strict
+        and {"Cq", "m", "p"} <= values.keys()
+        and values["Cq"] < (least := values["m"] ** (1 / values["p"])) * (1 - 1e-14)
+    ):
         raise InputError(f"Cq = {float(values['Cq']):g} should be at least m^(1/p) = {float(least):.10g}")
     hypotheses = _hypotheses(printed, values)
     if source:
@@ -242,7 +254,7 @@ def constants(source: Run | Plan | None = None, *, proof: str | Path | None = No
     return Constants(**bounds, hypotheses=tuple(hypotheses))
 
 
-def bound_curve(expression: str, run: Run, proof: str | Path | None = None) -> np.ndarray:
+def bound_curve(expression: str, run: Run | Plan, proof: str | Path | None = None) -> np.ndarray:
     """Evaluate a user's bound at a run's checkpoints.
 
     It may use t, e[1], the run's constants, and the constants derived from `proof` (by default the printed one).
@@ -253,7 +265,7 @@ def bound_curve(expression: str, run: Run, proof: str | Path | None = None) -> n
             expression, term=lambda name, k: first if (name, k) == ("e", 1) else "only e[1] is known"
         )
         formula, bound = as_positive(parsed.expression), constants(run, proof=proof).printed
-        derived = {name: getattr(bound, name) for name in NAMES} | {"e[1]": run.optimum.norm_sq}
+        derived = {name: getattr(bound, name) for name in NAMES} | {"e[1]": bound.values["norm"] ** 2}
         values = {**bound.values, **{name: Fraction(value) for name, value in derived.items() if value is not None}}
         for name in sorted({name.name for name in formula.free_symbols} - {"t", *values}):
             if name in (*NAMES, *INPUTS):

@@ -1,6 +1,7 @@
 """(42) to (44): the bounds on the coefficients, and c_t ≤ θ."""
 
 import math
+from fractions import Fraction
 
 from ..exact import Number, maximum, sqrt
 from .hypotheses import AS_PRINTED, STANDING
@@ -29,6 +30,13 @@ def _double_sum(s: Scene) -> Number:
 
 def _largest_coefficient(s: Scene) -> tuple[Number, Number]:
     return maximum(*abs(s.now.after.history.a)), s.world.theta / s.t
+
+
+def largest_ratios(m: int, c: Fraction, steps: int) -> tuple[float, float]:
+    """Return the largest c_t/θ and t·|a_t^i|/θ up to t = `steps`, when θν = c and m kernels of weight 1 take turns."""
+    path = Scene.of_kernels(lin(m, math.inf, c), *(t % m + 1 for t in range(steps))).path
+    coefficients = (t * max(abs(move.after.history.a)) for t, move in enumerate(path, 1))
+    return float(max(move.c for move in path) / c), float(max(coefficients) / c)
 
 
 def _step_floor(s: Scene) -> tuple[Number, Number]:

@@ -1,0 +1,246 @@
+"""The commands. Each imports what it needs, so that the others start quickly."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Check the convergence proof of triply stochastic gradients for multiple kernel learning, and measure it.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Json = Annotated[bool, Option("--json", help="Write strict JSON, and nothing else, to standard output.")]
+Latex = Annotated[bool, Option("--latex", help="Write LaTeX.")]
+Quick = Annotated[bool, Option("--quick", help="Use smaller runs.")]
+Proof = Annotated[Path | None, Option(help="An adapted proof file, in place of the printed one.")]
+Value = str | None
+
+
+def _constant(flag: str, meaning: str) -> Any:
+    return Option(flag, help=meaning, metavar="NUMBER")
+
+
+@app.command()
+def reproduce(
+    out: Annotated[Path, Option(help="The folder to write.")] = Path("results"), quick: Quick = False
+) -> None:
+    """Run the checks and the simulations, and draw every figure."""
+    from triply import figures
+
+    from . import show_proof, terminal
+
+    with terminal.progress("Reproducing") as progress:
+        result = figures.reproduce(out, quick=quick, progress=progress)
+    show_proof.tally(result.audit)
+    terminal.say(f"Wrote {len(figures.FIGURES)} figures and the constants to {out}. Start with {result.files[-1]}.")
+    raise typer.Exit(not result.audit.as_expected)
+
+
+@app.command()
+def constants(
+    kappa: Annotated[Value, _constant("--kappa", "κ, the bound on the kernels.")] = None,
+    phi: Annotated[Value, _constant("--phi", "φ, the bound on a feature product.")] = None,
+    slope: Annotated[Value, _constant("--M", "The bound on the loss's slope.")] = None,
+    curvature: Annotated[Value, _constant("--L", "The Lipschitz constant of the slope.")] = None,
+    nu: Annotated[Value, _constant("--nu", "ν, the regulariser's strength.")] = None,
+    p: Annotated[Value, _constant("--p", "The norm on the kernel weights: above 1, or inf.")] = None,
+    floor: Annotated[Value, _constant("--Cq", "C_q: no weight is below 1/C_q.")] = None,
+    theta: Annotated[Value, _constant("--theta", "θ: the step is θ/(t + offset).")] = None,
+    m: Annotated[Value, _constant("--m", "The number of kernels.")] = None,
+    norm: Annotated[Value, _constant("--norm", "‖F_*‖.")] = None,
+    offset: Annotated[Value, _constant("--offset", "The offset of the steps.")] = None,
+    source: Annotated[str | None, Option("--from", help="An experiment, to take the values from.")] = None,
+    proof: Proof = None,
+    latex: Latex = False,
+    json: Json = False,
+) -> None:
+    """Derive ν′, β1, β2, R0 and R, printed beside repaired. Constants left out stay symbolic."""
+    from triply import simulations, verify
+
+    from . import show_constants, terminal
+
+    settings = {"nu": nu, "p": p, "Cq": floor, "theta": theta, "offset": offset}
+    given: dict[str, Any] = {"kappa": kappa, "phi": phi, "M": slope, "L": curvature, "m": m, "norm": norm} | settings
+    plan = None
+    if source is not None:
+        values = verify.read_values(settings)
+        changes = {name: float(value) for name, value in values.items()}
+        plan = simulations.Planner().plan(simulations.load_experiment(source, changes))
+    result = verify.constants(plan, proof=proof, **given)
+    if json:
+        terminal.write_json(result.as_dict())
+    elif latex:
+        terminal.say(result.latex())
+    else:
+        show_constants.show(result)
+
+
+@app.command()
+def check(
+    ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Steps to show in full, such as eq36.")] = None,
+    trace: Annotated[bool, Option("--trace", help="Walk through each witness.")] = False,
+    drop: Annotated[list[str] | None, Option(metavar="HYPOTHESIS", help="Remove a hypothesis.")] = None,
+    json: Json = False,
+) -> None:
+    """Compute a verdict on each step of the proof. Exits 1 if one is unexpected or a repair fails."""
+    from triply import verify
+
+    from . import show_proof, terminal
+
+    audit = verify.check(ids, drop=drop or ())
+    if json:
+        terminal.write_json([checked.as_dict() for checked in audit])
+    elif ids or trace:
+        for checked in audit:
+            show_proof.step(checked, trace=trace, dropped=drop or [])
+    else:
+        show_proof.overview(audit)
+    raise typer.Exit(not audit.as_expected)
+
+
+@app.command()
+def init(
+    file: Annotated[Path | None, Argument(help="Default: experiment.toml, or proof.toml.")] = None,
+    proof: Annotated[bool, Option("--proof", help="Write the supplement's proof file instead, to adapt.")] = False,
+) -> None:
+    """Write a commented experiment file."""
+    from triply import simulations
+
+    from . import terminal
+
+    if proof:
+        from triply import verify
+
+        path = simulations.write_template(file or "proof.toml", verify.PROOFS / "printed.toml")
+        terminal.say(f"Wrote {path}. Change it, then run: triply constants --proof {path}")
+    else:
+        path = simulations.write_template(file or "experiment.toml")
+        terminal.say(f"Wrote {path}. Run it with: triply simulate {path}")
+
+
+@app.command()
+def simulate(
+    experiment: Annotated[str, Argument(help="An experiment file, a saved run, ripple, breast-cancer or diabetes.")],
+    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")] = None,
+    workers: Annotated[int | None, Option(help="Processes. Default: all cores.")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,
+    out: Annotated[Path | None, Option(help="Save to this .npz, and resume from it.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace --out whatever it holds.")] = False,
+    csv: Annotated[Path | None, Option(help="Write the estimates as a table.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw e_t to a .png, .pdf or .svg.")] = None,
+    bound: Annotated[str | None, Option(metavar="EXPR", help="Compare with your bound, such as R/t.")] = None,
+    proof: Proof = None,
+    json: Json = False,
+) -> None:
+    """Estimate e_t = E‖H_t − F_*‖² by Monte Carlo."""
+    from triply import simulations
+
+    from . import show_run, terminal
+
+    saved = experiment.lower().endswith(".npz")
+    if saved and (changes or out):
+        raise simulations.InputError("a saved run is only shown; to change or extend it, give its experiment file")
+    settings = None if saved else simulations.load_experiment(experiment, changes or ())
+    if settings and settings.sweep:
+        stem = out.with_suffix("") if out else Path("results", f"{Path(experiment).stem}-sweep")
+        csv, plot = csv or show_run.unused(stem, ".csv"), plot or show_run.unused(stem, ".png")
+    show_run.check_outputs(settings, csv=csv, plot=plot, bound=bound, proof=proof)
+    if settings is None:
+        result = simulations.load_run(experiment)
+    else:
+        with terminal.progress("Simulating") as progress:
+            options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
+            result = simulations.simulate(settings, progress=progress, **options)
+    show_run.deliver(result, csv=csv, plot=plot, bound=bound, proof=proof, json=json)
+
+
+@app.command()
+def figures(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Default: all nine.")] = None,
+    out: Annotated[Path, Option(help="The folder to write.")] = Path("results"),
+    style: Annotated[str, Option(metavar="paper|talk")] = "paper",
+    formats: Annotated[list[str] | None, Option("--format", metavar="png|pdf|svg")] = None,
+    source: Annotated[Path | None, Option("--from", help="A saved run, or a folder of saved numbers.")] = None,
+    quick: Quick = False,
+    fresh: Annotated[bool, Option("--fresh", help="Simulate again, though numbers are saved.")] = False,
+) -> None:
+    """Draw figures: convergence, rate, lemma-a1, coefficients, feature-gap, rules, weights, single-kernel, constants."""
+    from triply.figures import save_figures
+
+    from . import terminal
+
+    with terminal.progress("Drawing") as progress:
+        options: dict[str, Any] = {"style": style, "formats": formats or ["png"], "source": source, "quick": quick}
+        written = save_figures(names or (), out, reuse=not fresh, progress=progress, **options)
+    terminal.say("\n".join(f"Wrote {path}" for path in written))
+
+
+@app.command()
+def report(
+    out: Annotated[Path, Option(help="The file to write.")] = Path("results/paper_checks.md"),
+    figures: Annotated[Path, Option(help="The folder that holds the figures.")] = Path("results"),
+) -> None:
+    """Write paper_checks.md around figures that are already drawn."""
+    from triply.figures import write_report
+
+    from . import terminal
+
+    audit = write_report(out, figures)
+    terminal.say(f"Wrote {out}")
+    raise typer.Exit(not audit.as_expected)
+
+
+@app.command()
+def recursion(
+    file: Annotated[Path, Argument(help="A recursion file.")],
+    latex: Latex = False,
+    smtlib: Annotated[Path | None, Option(metavar="DIR", help="Write the proof obligations as SMT-LIB.")] = None,
+    seconds: Annotated[float, Option(min=0.1, max=3600, help="The time limit.")] = 20,
+    json: Json = False,
+) -> None:
+    """Prove or refute a claim about a scalar recursion, or find its rate. Exits 0 proved, 1 refuted, 3 undecided."""
+    from triply import verify
+
+    from . import terminal
+
+    result = verify.check_recursion(file, seconds=seconds)
+    if smtlib:
+        terminal.remark(f"Wrote {len(result.write_smtlib(smtlib))} obligation(s) to {smtlib}")
+    if json:
+        terminal.write_json(result.as_dict())
+    else:
+        terminal.say(result.latex() if latex else str(result))
+    raise typer.Exit({"proved": 0, "refuted": 1, "undecided": 3}[result.verdict])
+
+
+@app.command()
+def explore(
+    port: Annotated[int, Option(min=1, max=65535)] = 2718,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+) -> None:
+    """Move the constants with sliders, in the browser."""
+    from triply.figures import serve
+
+    serve(port, browser=not no_browser, ready=lambda address: typer.echo(f"Exploring at {address} (Ctrl-C stops it)"))
+
+
+def main() -> None:
+    """Run the command. Bad input gets one line and the exit code 2."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(prog_name="triply")
+    except ValueError as error:
+        from triply.simulations import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        typer.echo(f"Error: {' '.join(str(error).split())}", err=True)
+        sys.exit(2)

@@ -1,0 +1,71 @@
+"""Writing to the terminal. Results go to standard output and all else to standard error."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+COLOURS = {
+    "proved": "green",
+    "met": "green",
+    "tested": "cyan",
+    "refuted": "red",
+    "broken": "red",
+    "undecided": "yellow",
+}
+QUIET_SECONDS = 1.5  # a job that ends sooner shows no progress bar
+
+
+def say(text: str = "") -> None:
+    typer.echo(text)
+
+
+def remark(text: str) -> None:
+    typer.echo(text, err=True)
+
+
+def write_json(value: Any) -> None:
+    say(json.dumps(value, allow_nan=False))
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    return "-" if value is None or value != value else f"{value:.{digits}g}"
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table. Cells are text, never markup."""
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in columns:
+        grid.add_column(Text(column), overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=160)).print(grid)
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. The bar appears once the job has run for a while."""
+    from rich.progress import Progress
+
+    console, start = Console(stderr=True), time.monotonic()
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task(title, total=1)
+
+    def advance(share: float) -> None:
+        bar.update(task, completed=share)
+        if time.monotonic() - start > QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,77 @@
+"""e_t beside the printed bound, the repaired bounds and the limit law."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from triply.simulations import Plan, Run
+from triply.verify import constants
+
+from . import style
+from .recipe import Recipe, each_series, series, title
+
+ERROR = r"$e_t = \mathbb{E}\|H_t - F_*\|^2$"
+MEASURED, LIMIT, OWN, PINNED = "measured", "limit law", "your bound", "pinned"
+ATTRACTOR = "error to the rule's own limit"
+BOUNDS = {"printed": "printed (47)", "repaired": "Theorem A", "tightened": "Theorem A′", "dual": "Theorem B"}
+LOOKS = {
+    MEASURED: {"color": style.BLUE, "zorder": 3},
+    ATTRACTOR: {"color": style.SKY},
+    PINNED: {"color": style.GREY, "linewidth": 1},
+    LIMIT: style.PREDICTED,
+    OWN: {"color": style.ORANGE, "linestyle": "--"},
+    BOUNDS["printed"]: style.PRINTED,
+    BOUNDS["repaired"]: style.REPAIRED,
+    BOUNDS["tightened"]: style.TIGHTENED,
+    BOUNDS["dual"]: style.REPAIRED,
+}
+
+
+def measured(panel: str, run: Run) -> Iterator[pd.DataFrame]:
+    yield series(panel, MEASURED, run.t, run.e, run.stderr)
+    if run.attractor:
+        yield series(panel, ATTRACTOR, run.t, *run.estimate("e_attractor"))
+    if run.overflowed:
+        yield series(panel, f"{run.overflowed} trajectories overflowed", 1, float("nan"))
+
+
+def predicted(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
+    """Yield each bound whose hypotheses hold, and in place of the others the first hypothesis that fails."""
+    t, bounds = source.t, constants(source).bounds()
+    if source.limit and source.limit.constant:
+        yield series(panel, LIMIT, t, source.limit.constant / (t + source.experiment["offset"]))
+    for key in ["dual"] if source.experiment["rule"] == "dual" else ["printed", "repaired", "tightened"]:
+        if (values := bounds[key].curve(t)) is not None:
+            yield series(panel, BOUNDS[key], t, values)
+        elif key != "tightened" and bounds[key].failed:
+            yield series(panel, f"{BOUNDS[key]} needs: {bounds[key].failed[0]}", 1, float("nan"))
+
+
+def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
+    for run in runs:
+        yield from measured(title(run), run)
+        yield from predicted(title(run), run)
+
+
+def draw(ax: Axes, rows: pd.DataFrame) -> None:
+    style.log_axes(ax, ERROR)
+    for name, part in each_series(rows):
+        style.curve(ax, part, name, **LOOKS.get(name, {"linestyle": "none"}))
+    shown = rows[(rows.value > 1e-200) & (rows.value < 1e200)]
+    near = shown.value[shown.series.isin([MEASURED, ATTRACTOR, PINNED, LIMIT])]
+    if len(near) and shown.value.max() > 1e3 * near.max():
+        style.compress_above(ax, near.min() / 2, 3 * near.max(), 30 * shown.value.max())
+    style.legend_below(ax, 2 if rows.series.str.len().max() < 20 else 1)
+
+
+RECIPE = Recipe(
+    "convergence",
+    "The error e_t falls like 1/t and meets the limit law. Every bound is many decades above it, so the shaded part "
+    "of the axis is compressed. The printed bound is drawn with t + offset for t; its proof fails, though these runs "
+    "stay below it. Means over seeded trajectories, with 95% bands. A bound is drawn only where its hypotheses hold.",
+    ("ripple", "breast-cancer"),
+    tabulate,
+    draw,
+    takes_any_run=True,
+)

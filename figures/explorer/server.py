@@ -1,0 +1,33 @@
+"""Serving the app, on loopback only."""
+
+import socket
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+from triply.simulations import InputError
+
+HOST = "127.0.0.1"
+
+
+def serve(port: int = 2718, *, browser: bool = True, ready: Callable[[str], None] = lambda address: None) -> None:
+    """Serve the explorer until interrupted. It offers the experiment files in the current folder."""
+    try:
+        import marimo
+        import uvicorn
+        from starlette.middleware.trustedhost import TrustedHostMiddleware
+    except ImportError:
+        raise InputError("the explorer needs its extra: run make explore, or pip install '.[explore]'") from None
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise InputError(
+            f"port {port} is taken or not allowed ({error.strerror}); choose another with --port"
+        ) from None
+    with listener:
+        app = marimo.create_asgi_app(quiet=True).with_app(path="", root=str(Path(__file__).with_name("app.py"))).build()
+        guarded = TrustedHostMiddleware(app, allowed_hosts=[HOST, "localhost"])  # so no other site can pose as this
+        ready(f"http://{HOST}:{port}")
+        if browser:
+            webbrowser.open(f"http://{HOST}:{port}")
+        uvicorn.Server(uvicorn.Config(guarded, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

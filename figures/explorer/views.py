@@ -1,0 +1,104 @@
+"""What the explorer shows for a set of choices: Markdown, HTML and images."""
+
+import io
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from triply.simulations import Plan, Run
+from triply.verify import STATUS, Constants, aligned, constants
+
+from .. import convergence
+from ..gallery import render
+from ..recipe import series
+from .choices import SLIDERS, Choices
+
+MARKS = {"met": ("✓", "#00694d"), "broken": ("✗", "#b34700"), "open": ("?", "#555")}
+
+
+def constants_at(choices: Choices, plan: Plan | None) -> Constants:
+    """Evaluate the sliders' constants, with ‖F_*‖ and max ψ(F_*) from the problem."""
+    known = {name: plan.constants[name] for name in ("norm", "max_psi")} if plan else {}
+    return constants(strict=False, **{name: getattr(choices, name) for name in SLIDERS} | known)
+
+
+def formulas(result: Constants) -> list[str]:
+    """Return Markdown for the printed constants and for the repaired ones."""
+    return [
+        f"**{bound.derivation.title}**\n\n$$\\small {aligned(bound)}$$" for bound in (result.printed, result.repaired)
+    ]
+
+
+def values(result: Constants) -> str:
+    """Return an HTML table of the values."""
+    names = {
+        "nu_prime": "ν′",
+        "beta1": "β1",
+        "beta2": "β2",
+        "R0": "R0",
+        "R": "R",
+        "e_bound": "C in e_t ≤ C/(t + offset)",
+    }
+    bounds = (result.printed, result.repaired, result.tightened)
+    rows = [
+        [label, *("none" if (value := getattr(bound, name)) is None else f"{value:.4g}" for bound in bounds)]
+        for name, label in names.items()
+    ]
+    return _table("values", ["", *(bound.derivation.title for bound in bounds)], rows)
+
+
+def hypotheses(result: Constants) -> str:
+    """Return an HTML table that says in words and in colour which hypotheses are met."""
+    rows = []
+    for hypothesis in result.hypotheses:
+        mark, colour = MARKS[word := STATUS[hypothesis.holds]]
+        edge = "" if hypothesis.nearest_theta is None else f"<br>nearest θ: {hypothesis.nearest_theta:.4g}"
+        name = f"{escape(hypothesis.name)}<br><small>{escape(hypothesis.role)}</small>"
+        rows.append([name, f'<b style="color:{colour}">{mark} {word}</b>{edge}'])
+    return _table("hypotheses", ["hypothesis", "status"], rows)
+
+
+def _table(id: str, columns: list[str], rows: list[list[str]]) -> str:
+    cell = 'style="padding:2px 8px;text-align:left;border-bottom:1px solid #8883;line-height:1.25"'
+    lines = [("th", columns), *(("td", row) for row in rows)]
+    body = "".join("<tr>" + "".join(f"<{tag} {cell}>{text}</{tag}>" for text in row) + "</tr>" for tag, row in lines)
+    return f'<table id="{id}" style="width:100%;font-size:0.9rem">{body}</table>'
+
+
+def plot(plan: Plan, run: Run | None, pinned: Run | None) -> bytes:
+    """Return a PNG of the bounds and the limit law, with the measured curve once there is one."""
+    rows = [*(convergence.measured("", run) if run else ()), *convergence.predicted("", plan)]
+    if pinned:
+        rows.append(series("", convergence.PINNED, pinned.t, pinned.e))
+    image = io.BytesIO()
+    figure = render(convergence.RECIPE, pd.concat(rows), None, "paper")
+    figure.axes[0].set_xlim(0.7, 1.4 * plan.t[-1])
+    figure.set_size_inches(3.9, 3.7)
+    figure.savefig(image, format="png", dpi=180)
+    return image.getvalue()
+
+
+def settings(source: Plan | Run) -> str:
+    names = {"theta": "θ", "nu": "ν", "p": "p", "m": "m", "Cq": "C_q", "offset": "offset"}
+    shown = (f"{label} = {value:g}" for name, label in names.items() if (value := source.constants[name]) is not None)
+    return f"rule {source.experiment['rule']}, " + ", ".join(shown)
+
+
+def findings(run: Run, pinned: Run | None) -> str:
+    """Return HTML that says what the preview measured."""
+    last = f"{run.e[-1]:.6g}" if np.isfinite(run.e[-1]) else "undefined"
+    lines = [f"Measured for {settings(run)}: e_t = {last} at t = {run.t[-1]}."]
+    if run.fit:
+        lines.append(f"Fitted exponent {run.fit.exponent:.2f}, over t = {run.fit.window[0]} to {run.fit.window[1]}.")
+    if limit := run.limit:
+        lines.append(
+            f"The limit law predicts the exponent {limit.exponent:.2f}. It is 1 above θ = {limit.theta_threshold:.4g}, "
+            f"and the best θ is {limit.best_theta:.4g}."
+        )
+    if "c" in run.paths:
+        lines.append(f"The largest c_t/θ at a checkpoint was {run.paths['c'].max() / run.experiment['theta']:.3g}.")
+    lines += [*run.notes, *([f"Pinned: {settings(pinned)}."] if pinned else [])]
+    return (
+        '<div id="findings" style="font-size:0.9rem">' + "".join(f"<p>{escape(line)}</p>" for line in lines) + "</div>"
+    )

@@ -1,0 +1,51 @@
+"""E(F_t − H_t)² against Lemma 5.2's bound."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from triply.simulations import InputError, Run
+
+from . import style
+from .recipe import Recipe, each_series, series, title
+
+LOOKS = {
+    "measured": {"color": style.BLUE},
+    "Lemma 5.2: $4M^2(\\kappa+\\phi)^2\\,\\mathbb{E}\\Sigma a^2$": style.PRINTED,
+    "repaired: $M^2\\phi^2\\,\\mathbb{E}\\Sigma a^2$": style.REPAIRED,
+}
+
+
+def stated(run: Run, *names: str) -> list[float]:
+    """Return the constants that the lemmas need of a run."""
+    if run.experiment["rule"] != "block" or run.constants["M"] is None:
+        raise InputError("the lemmas are about rule block and a loss of bounded slope, and this run is not")
+    return [float(run.constants[name] or 0) for name in names]
+
+
+def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
+    for run in runs:
+        (kappa, phi, M), (measured, printed, repaired) = stated(run, "kappa", "phi", "M"), LOOKS
+        squares, _ = run.estimate("a_squares")
+        yield series(title(run), measured, run.t, *run.estimate("feature_gap"))
+        yield series(title(run), printed, run.t, 4 * (M * (kappa + phi)) ** 2 * squares)
+        yield series(title(run), repaired, run.t, (M * phi) ** 2 * squares)
+
+
+def draw(ax: Axes, rows: pd.DataFrame) -> None:
+    style.log_axes(ax, r"$\mathbb{E}(F_t - H_t)(x)^2$")
+    for name, part in each_series(rows):
+        style.curve(ax, part, name, **LOOKS[name])
+    style.legend_below(ax, 1)
+
+
+RECIPE = Recipe(
+    "feature-gap",
+    "The random features keep F_t within O(1/√t) of its twin H_t, as Lemma 5.2 says once both use the same weights. "
+    "The mean is over the points and the trajectories, with a 95% band. Both bounds use the measured Σ(a_{t−1}^i)².",
+    ("ripple", "breast-cancer"),
+    tabulate,
+    draw,
+    takes_any_run=True,
+)

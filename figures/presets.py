@@ -1,0 +1,19 @@
+"""The named experiments behind the figures."""
+
+from functools import cache
+from pathlib import Path
+
+from triply.simulations import Experiment, Planner, Run, load_experiment, read_toml, run_plans
+
+
+def preset(name: str, *, quick: bool = False) -> Experiment:
+    """Return a preset. A `quick` one has a tenth of the steps and half of the trajectories."""
+    experiment = load_experiment(read_toml(Path(__file__).with_name("presets.toml"))[name])
+    smaller = {"steps": experiment.run.steps // 10, "seeds": experiment.run.seeds // 2}
+    return experiment.updated(smaller) if quick else experiment
+
+
+@cache
+def preset_runs(name: str, quick: bool) -> list[Run]:
+    """Simulate a preset, once in a process."""
+    return run_plans(Planner().plans(preset(name, quick=quick)))

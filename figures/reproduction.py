@@ -1,0 +1,43 @@
+"""The main job."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from triply.simulations import replacing
+from triply.verify import Audit, constants
+
+from .convergence import RECIPE
+from .gallery import save_figures
+from .presets import preset_runs
+from .report import write_report
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """The files that were written, and the verdicts."""
+
+    files: tuple[Path, ...]
+    audit: Audit
+
+
+def reproduce(
+    out: str | Path = "results", *, quick: bool = False, progress: Callable[[float], None] = lambda share: None
+) -> Reproduction:
+    """Derive the constants, run the simulations, draw every figure and write paper_checks.md, all into `out`."""
+    out = Path(out)
+    files = save_figures(
+        out=out, formats=("png", "pdf"), quick=quick, reuse=False, progress=lambda s: progress(0.9 * s)
+    )
+    values = {name: constants(preset_runs(name, quick)[0]).as_dict() for name in RECIPE.presets}
+    texts = {
+        "presets-constants.json": json.dumps(values, indent=1, ensure_ascii=False),
+        "constants.tex": constants().latex(),
+    }
+    for name, text in texts.items():
+        with replacing(out / name) as draft:
+            draft.write_text(text + "\n", encoding="utf-8")
+    progress(0.9)
+    audit = write_report(out / "paper_checks.md", out)
+    return Reproduction((*files, *(out / name for name in (*texts, "paper_checks.md"))), audit)
