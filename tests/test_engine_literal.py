@@ -1,0 +1,129 @@
+"""The engine against the literal implementation, on the same draws."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from support import small
+
+from triply.simulations import Draw, Literal, Planner, recurrence, run_plans
+from triply.simulations.draws import draw_pages
+from triply.simulations.state import Tables
+
+
+def weights_by_root_finding(norms_sq, p, Cq, dual):
+    m = len(norms_sq)
+    if p == math.inf or not norms_sq.any():
+        return np.full(m, m ** (-1 / p))
+    shape = (np.maximum(norms_sq, 0) / norms_sq.max()) ** (1 / (p - 1) if dual else 1 / (p + 1))
+
+    def excess(scale):
+        return (np.maximum(1 / Cq, scale * shape) ** p).sum() - 1
+
+    return np.maximum(1 / Cq, shape * (brentq(excess, 0, 1.01, xtol=1e-300, rtol=1e-15) if excess(0) < 0 else 0))
+
+
+def literal_records(plan, trajectory):
+    design, objective, algorithm = plan.problem.design, plan.problem.objective, plan.algorithm
+    x, y, nu, slope = design.x, design.y, objective.nu, objective.loss.slope
+
+    def products(draw):
+        feature = np.sqrt(2) * np.cos(x @ draw.feature[:-1] + draw.feature[-1])
+        return feature[draw.point] * feature
+
+    model = Literal(
+        design.gram,
+        products,
+        lambda u, i: slope(u, y[i]),
+        lambda t: algorithm.steps(np.array([float(t)]))[0],
+        nu,
+        lambda history: weights_by_root_finding(history.norms_sq, objective.p, algorithm.Cq, algorithm.rule == "dual"),
+        algorithm.rule,
+    )
+    pages = draw_pages(Tables.of(design, np.float64), 0, [trajectory])
+    draws = (Draw(*draw) for page in pages for draw in zip(*(part[0] for part in page), strict=True))
+    best, history, records = plan.problem.optimum, model.start(), []
+    for t, draw in zip(range(1, plan.t[-1] + 1), draws, strict=False):
+        if t in plan.t:
+            i, r, _ = draw
+            H, error, d = history.h.sum(axis=0), history.h - best.values, history.weights[r]
+            eta, section = model.gamma(t) * d, np.eye(len(x))[i]
+            g = slope(history.F[i], y[i]) * section + nu * history.coefficients[r] / d if d else section
+            norms_sq = (history.coefficients * history.h).sum(axis=1)
+            records.append(
+                {
+                    "e": ((history.coefficients - np.outer(best.weights, best.coefficients)) * error).sum(),
+                    "gap": objective.value(H, y, norms_sq) - best.objective,
+                    "feature_gap": ((history.F - H) ** 2).mean(),
+                    "weights": history.weights,
+                    "gamma": model.gamma(t),
+                    "c": history.c(r),
+                    "a_squares": (history.a**2).sum(),
+                    "term_M": eta**2 * g @ design.gram[r] @ g,
+                    "term_N": eta * (slope(H, y) / len(x) - slope(H, y) * section) @ error[r],
+                    "term_R": eta * (slope(H[i], y[i]) - slope(history.F[i], y[i])) * error[r, i],
+                }
+            )
+        history = history.step(draw)
+    return {name: np.array([record[name] for record in records]) for name in records[0]}
+
+
+def assert_follows_literal(experiment, **own):
+    plan = Planner(**own).plan(experiment.updated({"precision": "double", "seeds": 2}))
+    (run,), expected = run_plans([plan]), literal_records(plan, 1)
+    np.testing.assert_allclose(run.paths["e"][1], expected["e"], rtol=1e-9)
+    for name in run.paths.keys() - {"e_attractor"}:
+        scale = np.abs(expected[name]).max()
+        np.testing.assert_allclose(run.paths[name][1], expected[name], rtol=1e-9, atol=1e-12 * scale, err_msg=name)
+    return run
+
+
+@pytest.mark.parametrize("kernel", [("gaussian", 1.5), ("laplacian", 1.5), ("matern", 1.5), ("matern", 2.5)])
+@pytest.mark.parametrize("loss", ["logcosh", "logistic", "huber", "squared"])
+def test_every_loss_and_kernel_over_3000_steps(loss, kernel):
+    assert_follows_literal(small(kind=kernel[0], loss=loss, delta=0.3, steps=3000, **{"kernels.smoothness": kernel[1]}))
+
+
+CASES = {
+    "one kernel": {"bandwidths": [1]},
+    "p = inf": {"p": math.inf},
+    "p near 1": {"p": 1.1},
+    "large p": {"p": 300},
+    "binding floors": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1},
+    "every weight on the floor": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2},
+    "twenty kernels": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5},
+    "dual": {"rule": "dual", "nu": 2},
+    "shrink-all": {"rule": "shrink-all"},
+    "shrink factors near 0": {"nu": 50, "theta": 20, "offset": 999},
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_corner_over_3000_steps(case):
+    assert_follows_literal(small(steps=3000, **CASES[case]))
+
+
+@pytest.mark.parametrize("rule", ["block", "shrink-all"])
+@pytest.mark.parametrize("c", [1, 2, 2.5, 7, 23])
+def test_offset_0_and_a_step_with_gamma_nu_exactly_1(c, rule):
+    assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=100, rule=rule))
+
+
+def test_mixed_families_and_column_views():
+    kernels = [{"kind": "laplacian", "bandwidth": 2, "columns": ["x1"]}, {"kind": "matern", "bandwidth": 1}]
+    assert_follows_literal(small(kernels=kernels, steps=1500))
+
+
+def test_a_users_schedule():
+    assert_follows_literal(small(steps=1500), schedule=lambda t: 0.5 / np.sqrt(t))
+
+
+def test_the_long_cases_reach_both_solvers_and_the_floor(monkeypatch):
+    used = set()
+    for name in ("_march", "_sweep"):
+        solver = getattr(recurrence, name)
+        monkeypatch.setattr(recurrence, name, lambda *args, f=solver, n=name: used.add(n) or f(*args))
+    run = assert_follows_literal(small(steps=3000, **CASES["binding floors"]))
+    assert used == {"_march", "_sweep"}
+    assert run.paths["weights"][:, -1].min() == 1 / 2.1

@@ -1,0 +1,135 @@
+"""The checklist of the proof: `pytest -v tests/test_proof_steps.py`."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import find, given, settings
+from support import strict_json
+
+from triply.simulations import Kernel, Loss
+from triply.simulations.optimum import find_optimum
+from triply.simulations.problem import Design, Objective
+from triply.verify import STEPS, check
+from triply.verify.audit.hypotheses import AS_PRINTED, HYPOTHESES
+from triply.verify.audit.scenes import Scene
+from triply.verify.audit.strategies import scenes
+from triply.verify.audit.verdicts import violation
+from triply.verify.audit.witnesses import MANY, PAIR
+from triply.verify.audit.worlds import lin
+
+HOLD = [id for id, step in STEPS.items() if step.expected != "refuted"]
+FAIL = [id for id, step in STEPS.items() if step.expected == "refuted"]
+
+
+@pytest.mark.parametrize("id", HOLD)
+def test_holds(id):
+    assert check(id)[0].printed.verdict == STEPS[id].expected
+
+
+@pytest.mark.parametrize("id", FAIL)
+def test_fails_as_printed_and_is_repaired(id):
+    (checked,) = check(id)
+    assert checked.printed.verdict == "refuted" and checked.severity
+    assert len(checked.printed.witnesses) == max(1, len(checked.step.printed.witnesses))
+    assert checked.repaired.verdict == ("tested" if "Theorem A" in checked.repaired.statement.text else "proved")
+
+
+# Worked out on paper, apart from the code.
+SIDES = {
+    "eq36": [("335/48", "1/2")],
+    "eq36.averaged": [("0", "-77/480")],
+    "eq37": [("4", "5/2")],
+    "eq41": [("67/4", "5")],
+    "eq42": [("3/2", "3/4")],
+    "ct": [("6", "4"), ("5/8", "1/2")],
+    "coefficients": [("4", "2"), ("3", "3/2")],
+    "eq43": [("209/81", "2")],
+    "R": [("512", "396")],
+    "recursion": [("1", "1/2")],
+    "A1.1": [("9", "1")],
+    "A1.1.last": [("36", "9")],
+    "A1.3": [("507/2", "0")],
+    "A1.3.gamma": [("507/2", "234")],
+}
+
+
+@pytest.mark.parametrize("id", SIDES)
+def test_witness_values(id):
+    found = [(float(witness.left), float(witness.right)) for witness in check(id)[0].printed.witnesses]
+    np.testing.assert_allclose(found, [[float(Fraction(side)) for side in pair] for pair in SIDES[id]], rtol=1e-15)
+
+
+@pytest.mark.parametrize(("id", "first"), [("eq46", 8), ("eq47", 44)])
+def test_first_failure_with_many_kernels(id, first):
+    assert next(t for t in range(1, 99) if violation(STEPS[id].printed, Scene(MANY, t))) == first
+
+
+def test_the_main_witness_meets_all_that_the_authors_could_ask():
+    names = (*AS_PRINTED, "threshold", "small-alpha", "c-at-least-1", "c-at-most-3", "loose-floor")
+    assert all(HYPOTHESES[name].met(Scene(MANY, 1)) for name in names)
+
+
+@pytest.mark.parametrize("world", [lin(4, 2, 3), lin(3, math.inf, 2), lin(1, 2, 7)], ids=lambda world: world.name)
+def test_the_closed_form_error_equals_enumeration(world):
+    scene = Scene(world, 1)
+    assert [scene.e(t) for t in range(1, 5)] == [scene.expect(lambda state: state.A, t) for t in range(1, 5)]
+
+
+def test_the_rate_record_uses_the_worlds_recursion():
+    scene = Scene(MANY, 1)
+    assert all(scene.e(t + 1) / scene.e(t) == 1 - Fraction(3, 32 * t) + Fraction(9, 64 * t * t) for t in range(1, 20))
+
+
+def test_the_pair_world_has_its_described_loss():
+    assert float(PAIR.world.intercepts[0]) == -2
+
+
+@settings(max_examples=10)
+@given(scenes("theorem A"))
+def test_a_worlds_optimum_is_the_numerical_one(scene):
+    world = scene.world
+    M, L = float(world.M), float(world.L)
+
+    def slope(u, b):
+        return np.clip(b + L * u, -M, M)
+
+    def value(u, b):
+        return slope(u, b) * (b + L * u - slope(u, b) / 2) / L if L else b * u
+
+    loss = Loss("ramp", value, slope, lambda u, b: L * (abs(b + L * u) < M), M, L)
+    design = Design(None, world.intercepts.astype(float), world.n, (Kernel,) * world.m, world.gram.astype(float))
+    found = find_optimum(design, Objective(loss, float(world.nu), float(world.p)))
+    np.testing.assert_allclose(found.values, world.optimal_values.astype(float), atol=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["any", "theorem A", "theorem B"])
+@pytest.mark.parametrize("whole_runs", [False, True])
+def test_the_strategies_reach_several_kernels_unequal_weights_and_noisy_features(kind, whole_runs):
+    def rich(scene):
+        state = scene.now.after
+        return len({float(d) for d in state.history.weights}) > 1 and float(state.feature_gap) > 1e-9
+
+    assert find(scenes(kind, whole_runs=whole_runs), rich, settings=settings(phases=["generate"])).world.m > 1
+
+
+def test_the_records_hang_together():
+    for step in STEPS.values():
+        assert set(step.depends_on) <= STEPS.keys()
+        for statement in filter(None, (step.printed, step.repaired)):
+            assert set(statement.hypotheses) <= HYPOTHESES.keys()
+
+
+def test_the_command(triply):
+    whole = triply("check", "--json")
+    assert whole.code == 0
+    assert [row["id"] for row in strict_json(whole.out)] == list(STEPS)
+    assert "eq36.averaged" in triply("check").out
+    traced = triply("check", "eq36", "--trace").out
+    assert "335/48 > 1/2" in traced and "t = 2: point 1, kernel 2" in traced and "Theorem A" in traced
+    dropped = triply("check", "ct", "--drop", "c-at-most-3")
+    assert dropped.code == 1 and dropped.out.count("6 > 4") == 2
+    assert triply("check", "eq63").refused("did you mean")
+    assert triply("check", "ct", "--drop", "nonsense").refused("c-at-most-3")
+    assert triply("check", "--trace").code == 0
