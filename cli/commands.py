@@ -171,7 +171,10 @@ def figures(
     quick: Quick = False,
     fresh: Annotated[bool, Option("--fresh", help="Simulate again, though numbers are saved.")] = False,
 ) -> None:
-    """Draw figures: convergence, rate, lemma-a1, coefficients, feature-gap, rules, weights, single-kernel, constants."""
+    """Draw figures of the supplement's claims.
+
+    They are convergence, rate, lemma-a1, coefficients, feature-gap, rules, weights, single-kernel and constants.
+    """
     from triply.figures import save_figures
 
     from . import terminal

@@ -11,7 +11,7 @@ MAX_EXACT = 100  # characters of an exact value, beyond which its formula says m
 def _derivation(bound: Bound, comparison: dict[str, bool]) -> None:
     proof = bound.derivation
     say(f"{proof.title}\n  from  {proof.step}")
-    say("  with  " + "\n        ".join(map(str, proof.substitutions)))
+    say("  with  " + "\n        ".join(proof.substitutions))
     for name, formula in proof.formulas().items():
         verdict = {True: "   (equals the printed formula)", False: "   (differs from the printed formula)", None: ""}
         say(f"  {SYMBOLS[name]:>7} = {text(formula)}{verdict[comparison.get(name)]}")

@@ -32,7 +32,7 @@ def _outcome(heading: str, outcome: Outcome, trace: bool, dropped: list[str]) ->
     for fact in outcome.assumed_facts:
         say(f"    taken as known: {fact}")
     for witness in outcome.witnesses:
-        say(f"    witness: {witness}")
+        say(f"    {'witness' if outcome.verdict == 'refuted' else 'that step fails at'}: {witness}")
         for line in witness.trace() if trace else ():
             say(f"      {line}")
 

@@ -71,7 +71,8 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
     _heading(run)
     weights = ", ".join(number(d) for d in best.weights[:12]) + ", ..." * (len(best.weights) > 12)
     say(
-        f"Optimum: J = {best.objective:.10g}; ‖F_*‖² = {best.norm_sq:.10g}; within {best.certificate:.0e}; weights {weights}"
+        f"Optimum (certified to {best.certificate:.0e}): J = {best.objective:.10g}; ‖F_*‖² = {best.norm_sq:.10g}; "
+        f"weights {weights}"
     )
     with np.errstate(over="ignore"):
         columns = {"e_t": run.e, "std. error": run.stderr, "t·e_t": run.t * run.e}
@@ -89,8 +90,8 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
     if limit := run.limit:
         law = f"t·e_t → {limit.constant:.6g}" if limit.constant is not None else "θ is too small for 1/t"
         say(
-            f"Limit law (a prediction): exponent {limit.exponent:.3g}; {law}; threshold θ = {limit.theta_threshold:.5g}; "
-            f"best θ = {limit.best_theta:.4g}, giving {limit.best_constant:.5g}."
+            f"Limit law (a prediction): exponent {limit.exponent:.3g}; {law}; "
+            f"threshold θ = {limit.theta_threshold:.5g}; best θ = {limit.best_theta:.4g}, giving {limit.best_constant:.5g}."
         )
     _theorems(run)
     if curve is not None:
@@ -110,7 +111,7 @@ def _sweep(sweep: Sweep) -> None:
     columns = [*(key.rpartition(".")[2] for key in sweep[0].point), "last e_t", "std. error", "exponent", "predicted"]
     rows = []
     for run in sweep:
-        values = (run.e[-1], run.stderr[-1], run.fit and run.fit.exponent, run.limit and run.limit.exponent)
+        values = (run.e[-1], run.stderr[-1], *(part.exponent if part else None for part in (run.fit, run.limit)))
         rows.append([*map(str, run.point.values()), *map(number, values)])
     table(columns, rows)
     for note in dict.fromkeys(note for run in sweep for note in run.notes):

@@ -1,22 +1,5 @@
-"""The figures, the report and the explorer."""
+"""The figures, the report and the explorer. The public names are in __init__.pyi."""
 
-from .explorer import serve
-from .gallery import RECIPES, draw, require_image, save, save_figures
-from .presets import preset
-from .report import write_report
-from .reproduction import Reproduction, reproduce
+import lazy_loader
 
-FIGURES = tuple(RECIPES)
-
-__all__ = [
-    "FIGURES",
-    "Reproduction",
-    "draw",
-    "preset",
-    "reproduce",
-    "require_image",
-    "save",
-    "save_figures",
-    "serve",
-    "write_report",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

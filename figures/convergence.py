@@ -1,6 +1,7 @@
 """e_t beside the printed bound, the repaired bounds and the limit law."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ ERROR = r"$e_t = \mathbb{E}\|H_t - F_*\|^2$"
 MEASURED, LIMIT, OWN, PINNED = "measured", "limit law", "your bound", "pinned"
 ATTRACTOR = "error to the rule's own limit"
 BOUNDS = {"printed": "printed (47)", "repaired": "Theorem A", "tightened": "Theorem A′", "dual": "Theorem B"}
-LOOKS = {
+LOOKS: dict[str, dict[str, Any]] = {
     MEASURED: {"color": style.BLUE, "zorder": 3},
     ATTRACTOR: {"color": style.SKY},
     PINNED: {"color": style.GREY, "linewidth": 1},

@@ -25,6 +25,7 @@ from .style import STYLES, Sheet
 
 _MODULES = (convergence, rate, lemma_a1, coefficients, feature_gap, rules, weights, single_kernel, constants_map)
 RECIPES = {module.RECIPE.name: module.RECIPE for module in _MODULES}
+FIGURES = tuple(RECIPES)
 FORMATS = ("png", "pdf", "svg")
 MAX_PANELS = 12
 
@@ -73,9 +74,7 @@ def preset_numbers(recipe: Recipe, quick: bool) -> Numbers:
 def saved_numbers(name: str, folder: Path) -> Numbers:
     """Read the numbers that were saved beside a figure."""
     try:
-        table = pd.read_csv(
-            folder / f"{name}.csv", float_precision="round_trip", converters={"panel": str, "series": str}
-        )
+        table = pd.read_csv(folder / f"{name}.csv", dtype={"panel": str}).fillna({"panel": ""})
         origin = dict(json.loads((folder / f"{name}.json").read_bytes()))
         return Numbers(table.astype(dict.fromkeys(("x", "value", "stderr"), float)), origin)
     except (OSError, ValueError, KeyError, TypeError):
@@ -164,13 +163,11 @@ def save(figure: Figure, path: str | Path, style: str = "paper") -> Path:
     return path
 
 
-def _reusable(recipe: Recipe, folder: Path, quick: bool) -> Numbers | None:
+def _is_current(recipe: Recipe, folder: Path) -> bool:
     try:
-        numbers = saved_numbers(recipe.name, folder)
+        return bool(saved_numbers(recipe.name, folder).origin.get("code_hash") == _code_hash(recipe))
     except InputError:
-        return None
-    current = numbers.origin.get("code_hash") == _code_hash(recipe)
-    return numbers if current and (numbers.origin.get("quick") or not quick) else None
+        return False
 
 
 def save_figures(
@@ -199,11 +196,12 @@ def save_figures(
     for number, recipe in enumerate(recipes):
         progress(number / len(recipes))
         folders = (out, Path("results")) if reuse and source is None else ()
-        kept = next(filter(None, (_reusable(recipe, folder, quick) for folder in folders)), None)
-        table, origin = kept or _numbers(recipe, source, quick)
-        write_csv(table, out / f"{recipe.name}.csv")
-        with replacing(out / f"{recipe.name}.json") as draft:
-            draft.write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        kept = next((folder for folder in folders if _is_current(recipe, folder)), None)
+        table, origin = _numbers(recipe, kept or source, quick)
+        if kept != out:
+            write_csv(table, out / f"{recipe.name}.csv")
+            with replacing(out / f"{recipe.name}.json") as draft:
+                draft.write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
         figure = render(recipe, table, None, style)
         written += [save(figure, out / f"{recipe.name}.{suffix}", style) for suffix in formats]
     return written

@@ -63,7 +63,9 @@ def curve(ax: Axes, rows: pd.DataFrame, label: str, **look: Any) -> None:
     if ax.get_yscale() != "linear":
         y = np.where((y > 1e-200) & (y < 1e200), y, np.nan)
         low = np.where(low > 0, low, y)
-    (line,) = ax.plot(x, y, label=label, **({"marker": "o"} if np.isfinite(y).sum() == 1 else {}) | look)
+    if np.isfinite(y).sum() == 1:
+        look = {"marker": "o"} | look
+    (line,) = ax.plot(x, y, label=label, **look)
     if np.isfinite(half).any():
         ax.fill_between(x, low, y + half, color=line.get_color(), alpha=0.25, linewidth=0)
 

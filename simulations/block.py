@@ -12,7 +12,8 @@ for each other.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from .draws import Draws, Index
 from .losses import Array
 from .state import State, Tables
 
-TILE_BYTES = 2**19  # of features at a time, to stay in the cache
+TILE_BYTES = 2**20  # of features at a time, to stay in the cache
 
 
 class Block(NamedTuple):
@@ -29,21 +30,23 @@ class Block(NamedTuple):
     y: Array  # the drawn targets, [S, B]
     cosines: Array  # [t, S, s]: cos(ω_s·x_t + b_s)
     own: Array  # 2·cos(ω_s·x_s + b_s), so that a feature product is own times a cosine, [S, B]
-    gram: Array  # [t, S, s]: k_r(x_s, x_t) where an earlier step s drew the same kernel r as step t, else 0
+    cross: Array  # [t, 2, S, s]: see `System`, whose first half each variant fills in turn
     row: Index  # each step's block in a flattened [S, m], [S, B]
     cell: Index  # each step's block and point in a flattened [S, m, n], [S, B]
     column: Index  # each step's point in every block of a flattened f, [B, S, m]
 
 
 class System(NamedTuple):
-    """With z_s = c_s/after_s, F_t(x_t) = Σ_r old_f + Σ_s features·own_s·z_s and h_r(x_t) ∝ old_h + gram·z."""
+    """With z_s = c_s/after_s, F_t(x_t) = Σ_r old_f + Σ_s cross·own_s·z_s and h_r(x_t) ∝ old_h + Σ_s cross·z_s."""
 
     gamma: Array  # [B]
     shrink: Array  # 1 − γν, [B]
     scales: Array  # how far each block has shrunk since the start, before step t, [B, S, m]
     total: Array  # and by the end, in double precision, [S, m]
     after: Array  # the drawn block's scale after each step, [S, B]
-    features: Array  # the cosines, times the scale of step s's block at step t, [t, S, s]
+    # [t, 2, S, s]. For F: the cosine, times the scale of step s's block at step t. For H: k_r(x_s, x_t) where an
+    # earlier step s drew the same kernel r as step t, else 0.
+    cross: Array
     old_f: Array  # the old f_r(x_t), to be multiplied by `weights`, [B, S, m]
     weights: Array  # the scales, with the state's own
     old_h: Array  # [S, B]
@@ -62,28 +65,30 @@ def cosine(angles: Array) -> Array:
     return angles
 
 
-@cache
-def earlier(B: int) -> Array:
-    """Return [t, 1, s]: whether step s comes before step t."""
-    return np.tri(B, k=-1, dtype=bool)[:, None]
+@lru_cache(maxsize=8)
+def earlier(B: int, S: int, dtype: type) -> Array:
+    """Return [t, S, s]: whether step s comes before step t. Written out in full, it is faster than broadcast."""
+    return np.tri(B, k=-1, dtype=dtype)[:, None].repeat(S, axis=1)
 
 
 def lay_out(tables: Tables, draws: Draws) -> Block:
     """Evaluate each step's feature and kernel section at the block's points."""
     (S, B), m, n = draws.point.shape, tables.m, tables.n
     point, kernel = draws.point.copy(), draws.kernel.astype(np.int16)
-    cosines, gram = np.empty((B, S, B), tables.x.dtype), np.zeros((B, S, B), tables.x.dtype)
-    np.matmul(tables.x.take(point, axis=0), draws.frequency.mT.copy(), out=cosines.transpose(1, 0, 2))
+    cosines, cross = np.empty((B, S, B), tables.x.dtype), np.empty((B, 2, S, B), tables.x.dtype)
+    np.matmul(tables.x.take(point, axis=0), draws.frequency.mT, out=cosines.transpose(1, 0, 2))
     own = 2 * cosine(cosines).diagonal(axis1=0, axis2=2)
 
     same = kernel.T.repeat(B).reshape(B, S, B) == kernel
-    pairs = np.flatnonzero(np.logical_and(same, earlier(B), out=same))
+    pairs = np.flatnonzero(np.logical_and(same, earlier(B, S, bool), out=same))
     rows = ((draws.kernel * n + point) * n).T.ravel()
-    gram.ravel()[pairs] = tables.gram.take(rows.take(pairs // B) + point.take(pairs - pairs // (S * B) * (S * B)))
+    before = pairs // (S * B) * (S * B)  # the entries of earlier t
+    cross[:, 1] = 0
+    cross.ravel()[S * B :][pairs + before] = tables.gram.take(rows.take(pairs // B) + point.take(pairs - before))
     blocks = np.arange(S * m).reshape(S, m)
     row, column = draws.kernel + blocks[:, :1], point.T.repeat(m).reshape(B, S, m)
     column += blocks * len(tables.x)
-    return Block(draws, tables.y.take(point), cosines, own, gram, row, row * n + point, column)
+    return Block(draws, tables.y.take(point), cosines, own, cross, row, row * n + point, column)
 
 
 def couple(block: Block, state: State, gamma: Array, shrink: Array, *, every: bool) -> System:
@@ -96,14 +101,17 @@ def couple(block: Block, state: State, gamma: Array, shrink: Array, *, every: bo
     else:
         scales.ravel()[slots[:, :-1] + S * m] = shrink[:-1]
         np.multiply.at(total.ravel(), block.row.ravel(), shrink[None].repeat(S, axis=0).ravel())
-    for previous, following in zip(scales, scales[1:], strict=False):  # far faster than cumprod
-        following *= previous
-    features = scales.reshape(B, -1).take(block.row, axis=1)
-    features *= block.cosines
+    if S * m <= 100:
+        np.multiply.accumulate(scales, out=scales)
+    else:  # the same products, far faster
+        for previous, following in pairwise(scales):
+            following *= previous
+    np.multiply(scales.reshape(B, -1).take(block.row, axis=1, mode="wrap"), block.cosines, out=block.cross[:, 0])
     before = scales.take(slots).astype(float)
+    old_f = state.f.take(block.column, mode="wrap")  # nothing wraps: this mode is just faster
     old_h = state.h.take(block.cell) * state.scale.take(block.row)
     weights = scales * state.scale.astype(real)
-    return System(gamma, shrink, scales, total, before * shrink, features, state.f.take(block.column), weights, old_h)
+    return System(gamma, shrink, scales, total, before * shrink, block.cross, old_f, weights, old_h)
 
 
 def settle(block: Block, system: System, state: State, d: Array, c: Array) -> Array:
@@ -149,6 +157,11 @@ def spread(tables: Tables, block: Block, states: Sequence[State], coefficients: 
         rows = block.row[tile].ravel() - start * tables.m
         for state, factor in zip(states, factors, strict=True):
             add(state.f[tile], rows, factor[tile].ravel(), features.reshape(-1, points), order[: count * B])
-    sections = (block.draws.kernel * tables.n + block.draws.point).ravel()
+    sections = block.draws.kernel * tables.n + block.draws.point
+    size = max(1, TILE_BYTES // (2 * tables.m * tables.n * real.itemsize))
     for state, c in zip(states, coefficients, strict=True):
-        add(state.h, block.row.ravel(), c.astype(real).ravel(), tables.gram, sections)
+        rounded = c.astype(real)
+        for start in range(0, S, size):
+            tile = slice(start, start + size)
+            rows = block.row[tile].ravel() - start * tables.m
+            add(state.h[tile], rows, rounded[tile].ravel(), tables.gram, sections[tile].ravel())

@@ -74,6 +74,8 @@ def run_trajectories(
     report: Callable[[int], None] = lambda t: None,
 ) -> list[Batch]:
     """Run the numbered trajectories of every variant up to t = `steps`, on common draws and features."""
+    # Once glibc has freed a buffer this large it keeps smaller ones for reuse, and blocks stop faulting in new pages.
+    np.empty(30 * 2**20, np.uint8)
     # NumPy sums a lone column in another order than several, so a lone trajectory runs twice.
     numbers = list(trajectories) * (2 if len(trajectories) == 1 else 1)
     length, add = block_length(tables.m, tables.n), Adder()

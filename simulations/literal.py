@@ -88,7 +88,7 @@ class History:
     @cached_property
     def F(self) -> Numbers:
         """F_t(x_j), [n]."""
-        d = self.weights[self.kernel] if self.model.rule == "dual" else self.feature_d
+        d = self.feature_d * (self.weights[self.kernel] if self.model.rule == "dual" else 1)
         return 0 * self.model.gram[0, 0] + (self.a * d * self.g) @ self.products
 
     def c(self, r: int) -> Any:

@@ -45,7 +45,7 @@ def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Ind
     loss, y, scale = objective.loss, tables.y[:n], _scale(state, variant)
     targets = {"e": variant.optimum} | ({"e_attractor": variant.attractor} if variant.attractor else {})
     centres = {name: (np.outer(at.weights, at.coefficients), at.values) for name, at in targets.items()}
-    out = {name: np.empty(S) for name in targets}
+    out: dict[str, Array] = {name: np.empty(S) for name in targets}
     stored_norms, H, h_r = np.empty((S, m)), np.empty((S, n)), np.empty((S, n))
     size = max(1, GROUP_ELEMENTS // (m * n))
     for start in range(0, S, size):

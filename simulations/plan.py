@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -115,7 +115,12 @@ class Plan:
             "kernels": design.gram.mean(axis=1),
             "steps γ_t": self.algorithm.steps(np.unique(np.geomspace(1, run.steps, 1000).round())),
         }
-        plain = {"nu": objective.nu, "p": objective.p, "rule": self.algorithm.rule, "Cq": self.algorithm.Cq}
+        plain: dict[str, Any] = {
+            "nu": objective.nu,
+            "p": objective.p,
+            "rule": self.algorithm.rule,
+            "Cq": self.algorithm.Cq,
+        }
         plain |= run.model_dump(include={"steps", "seed", "precision"}) | {"data": self.data_hash}
         return {name: str(value) for name, value in plain.items()} | {
             name: hashlib.sha256(np.asarray(values, np.float32).tobytes()).hexdigest()
@@ -149,7 +154,7 @@ class Planner:
         base = experiment.updated(chosen | {"sweep": {}})
         members = [_at(base, point) for point in points]
         problems = [self._problem(member) for member in members]
-        rules = {
+        rules: dict[str, Callable[[Experiment, Problem], Any]] = {
             "algorithm.theta": lambda _, problem: defaults.default_theta(problem.objective, problem.design.m),
             "algorithm.offset": lambda member, problem: defaults.default_offset(problem.objective, member["theta"]),
             "algorithm.Cq": lambda _, problem: defaults.default_Cq(problem.optimum),

@@ -110,12 +110,7 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     cells, filled = cells[filled > 0], filled[filled > 0]
     if cells.empty:
         raise InputError("it holds no data")
-    usual = Counter(filled.tolist()[::-1]).most_common(1)[0][0]
-    titles = 0
-    for line, count in filled.iloc[:-1].items():
-        if count >= max(2, usual - 1) or _numeric(cells.loc[line]).any():
-            break
-        titles += 1
+    titles = _title_lines(cells, filled)
     if titles:
         remarks.append(f"skipped {titles} title line(s)")
     cells = cells.iloc[titles:]
@@ -123,6 +118,16 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     if (long := (cells.iloc[:, width:] != "").any(axis=1)).any():
         raise InputError(f"line {long.idxmax()} has more cells than the other lines, which have {width}")
     return cells.loc[:, (cells != "").any()]
+
+
+def _title_lines(cells: pd.DataFrame, filled: pd.Series) -> int:
+    """Count the short lines of text above the table. Unless a header follows them, each must be a single cell."""
+    usual = Counter(filled.tolist()[::-1]).most_common(1)[0][0]
+    full = (filled >= usual) | (filled == usual - 1) & (cells.iloc[:, 0] == "")
+    first = int(full.argmax())
+    above = [_numeric(row[row != ""]) for _, row in cells.iloc[: min(first, 50)].iterrows()]
+    headed = not _numeric(cells.iloc[first]).any()
+    return first if all(not row.all() and (headed or len(row) == 1) for row in above) else 0
 
 
 def _numeric(cells: pd.Series) -> pd.Series:
@@ -191,7 +196,9 @@ def _typed(cells: pd.Series, decimal: str) -> pd.Series:
     unread = pd.to_numeric(plain, errors="coerce").isna() & cells.notna()
     if not unread.any():
         return plain.astype(object).astype(float)  # to_numeric may be off in the last digit
-    if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all():
+    units = cells.dropna().str.extract(r"^[-+]?[\d.,]+\s*(\D+)$")[0]
+    measured = units.notna().all() and units.nunique() == 1
+    if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all() or measured:
         line = unread.idxmax()
         raise InputError(f"line {line}, column '{cells.name}': '{cells[line]:.40}' is not a plain number")
     return cells

@@ -11,10 +11,10 @@ import numpy as np
 from .block import Block, System, earlier
 from .losses import Array
 from .state import State, Variant
-from .weights import Weights, powers_of
+from .weights import Weights, kernel_weights, powers_of
 
 MAX_SWEPT_KERNELS = 8  # a sweep handles every kernel's norm at every step
-LAST_CHANGE = {"float32": 1e-3, "float64": 1e-11}  # sweeps stop here, and what is left is far smaller
+LAST_CHANGE = {np.float32: 1e-3, np.float64: 1e-11}  # sweeps stop here, and what is left is far smaller
 
 
 def solve(block: Block, system: System, state: State, variant: Variant) -> tuple[Array, Array]:
@@ -30,32 +30,31 @@ def _march(block: Block, system: System, state: State, variant: Variant, weights
     p, slope, dual, norms = objective.p, objective.loss.slope, rule == "dual", state.norms_sq
     powers = powers_of(norms, p, dual=dual)
     slots = block.draws.kernel.T * S + np.arange(S)  # of the drawn blocks in a flattened [m, S]
-    old_F, old_h, y = np.vecdot(system.old_f, system.weights).astype(float), system.old_h.T.copy(), block.y.T.copy()
-    twice, per_c = (
-        (2 * system.after).T.copy(),
-        np.stack([block.own.T, np.ones((B, S))], axis=1) / system.after.T[:, None],
-    )
-    z = np.zeros((2, S, B), block.cosines.dtype)  # of F, with `own` in it, and of H
+    old, per_c = np.empty((2, B, 2, S))  # each of F, then of H
+    old[:, 0], old[:, 1] = np.vecdot(system.old_f, system.weights), system.old_h.T
+    per_c[:, 1] = 1 / system.after.T
+    per_c[:, 0] = per_c[:, 1] * block.own.T
+    z = np.zeros((2, S, B), block.cosines.dtype)
     d, c = np.full((B, S), float(m)), np.empty((B, S))
-    steps = zip((-system.gamma).tolist(), (system.shrink**2).tolist(), slots, strict=True)
-    for t, (step, kept, slot) in enumerate(steps):
+    by_step = (system.cross, old, per_c, slots, block.y.T.copy(), 2 * system.after.T.copy(), d, c, z.transpose(2, 0, 1))
+    for t, (cross, base, unit, slot, y, twice, weight, new, stored) in enumerate(zip(*by_step, strict=True)):
+        values = base + np.vecdot(cross, z)  # F_t(x_t), and h_r(x_t) over its scale
         if dual:
             every = weights(powers).T.copy()
-            prediction = np.vecdot(system.old_f[t], system.weights[t] * every)
-            prediction += np.vecdot(system.features[t, :, :t], z[0, :, :t] * every.take(block.row[:, :t]))
+            values[0] = np.vecdot(system.old_f[t], system.weights[t] * every)
+            values[0] += np.vecdot(cross[0], z[0] * every.take(block.row))
         else:
-            d[t] = weights(powers, powers.take(slot))
-            prediction = old_F[t] + np.vecdot(system.features[t, :, :t], z[0, :, :t])
-        new = np.multiply(step * d[t], slope(prediction, y[t]), out=c[t])
-        twin = old_h[t] + np.vecdot(block.gram[t, :, :t], z[1, :, :t])
-        z[:, :, t] = new * per_c[t]
-        norm = kept * norms.take(slot) + new * (twice[t] * twin + new)
+            weight[:] = weights(powers, powers.take(slot))
+        np.multiply(-system.gamma[t] * weight, slope(values[0], y), out=new)
+        stored[:] = new * unit
+        kept = system.shrink[t] ** 2
+        norm = kept * norms.take(slot) + new * (twice * values[1] + new)
         if rule == "block":
-            norms.put(slot, norm)
-            powers.put(slot, powers_of(norm, p))
+            norms.ravel()[slot] = norm
+            powers.ravel()[slot] = powers_of(norm, p)
         else:
             norms *= kept
-            norms.put(slot, norm)
+            norms.ravel()[slot] = norm
             powers = powers_of(norms, p, dual=dual)
     return d.T, c.T
 
@@ -68,32 +67,33 @@ def _running_sum(B: int) -> Array:
 
 def _sweep(block: Block, system: System, state: State, variant: Variant, weights: Weights) -> tuple[Array, Array]:
     (B, S, m), objective, real = block.column.shape, variant.objective, block.cosines.dtype
-    features, gram = (system.features * earlier(B)).transpose(1, 0, 2), block.gram.transpose(1, 0, 2)
-    old_F, rate = np.vecdot(system.old_f, system.weights).T.astype(float, order="C"), -system.gamma / system.after
+    system.cross[:, 0] *= earlier(B, S, real.type)
+    cross, y = system.cross.transpose(1, 2, 0, 3), block.y
+    old = np.empty((2, S, B))  # of F, then of H
+    old[0], old[1] = np.vecdot(system.old_f, system.weights).T, system.old_h
+    rate, tolerance = -system.gamma / system.after, LAST_CHANGE[real.type] ** 2
     kept = np.square(system.scales.T, dtype=float, order="C")  # [m, S, B]
     slots = (block.draws.kernel * S + np.arange(S)[:, None]) * B + np.arange(B)
-    increments, sums, cells = np.zeros((S, m, B)), np.zeros((m, S, B)), block.row * B + np.arange(B)
-
-    guess, prediction = np.zeros((S, B)), old_F
-    norms = kept * state.norms_sq[:, :, None]
+    (increments, sums), stored = np.zeros((2, m, S, B)), np.empty((2, S, B), real)
+    start = state.norms_sq[:, :, None]
+    guess, values = np.zeros((S, B)), old
+    d = kernel_weights(state.norms_sq, objective.p, variant.algorithm.Cq).take(slots // B)
     for sweep in range(B + 1):  # sweep k gets the first k steps exactly right
-        powers = powers_of(norms, objective.p)
-        d = weights(powers, powers.take(slots))
-        z = rate * d * objective.loss.slope(prediction, block.y)
-        if sweep:
+        z = rate * d * objective.loss.slope(values[0], y)
+        if sweep > 1:
             change = z - guess
-            moving = np.vecdot(change, change) > LAST_CHANGE[real.name] ** 2 * np.vecdot(z, z)
-            if not moving.any():
+            moving = np.vecdot(change, change) > tolerance * np.vecdot(z, z)
+            if not np.count_nonzero(moving):
                 break
             # A trajectory that has converged keeps its guess, so further sweeps for the others do not change it.
             z = np.where(moving[:, None], z, guess)
-        guess = z
-        prediction = old_F + np.matvec(features, (guess * block.own).astype(real))
-        twin = system.old_h + np.matvec(gram, guess.astype(real))
-        increments.ravel()[cells] = guess * (2 * twin + guess)
-        np.matmul(increments, _running_sum(B), out=sums.transpose(1, 0, 2))
-        norms = kept * (sums + state.norms_sq[:, :, None])
-    increments.ravel()[cells] = z * (2 * twin + z)
-    state.norms_sq += np.matvec(increments, np.ones(B)).T
+        stored[0], stored[1], guess = z * block.own, z, z
+        values = old + np.matvec(cross, stored)
+        increments.ravel()[slots] = z * (2 * values[1] + z)
+        np.matmul(increments.transpose(1, 0, 2), _running_sum(B), out=sums.transpose(1, 0, 2))
+        powers = powers_of(kept * (sums + start), objective.p)
+        d = weights(powers, powers.take(slots))
+    increments.ravel()[slots] = z * (2 * values[1] + z)
+    state.norms_sq += np.vecdot(increments, np.ones(B))
     state.norms_sq *= system.total.T**2
     return d, z * system.after

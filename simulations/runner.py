@@ -70,8 +70,9 @@ def _resume(plans: Sequence[Plan], path: Path) -> list[list[Batch]]:
     for run in load_runs(path):
         differences = [[key for key in plan.identity if plan.identity[key] != run.identity.get(key)] for plan in plans]
         if all(differences):
+            nearest = min(differences, key=len)
             raise InputError(
-                f"{path} holds a run with other settings ({', '.join(min(differences, key=len))}); "
+                f"{path} holds a run with other settings ({', '.join(nearest)}); "
                 "choose another file, or ask for --overwrite"
             )
         for batches, different in zip(finished, differences, strict=True):
@@ -116,7 +117,7 @@ def run_plans(
     try:
         for number, ((design, settings, missing), members) in enumerate(groups.items()):
             tables = Tables.of(design, np.float32 if settings.precision == "single" else np.float64)
-            job = Job(tables, [plans[k].variant for k in members], settings.steps, settings.seed)
+            job = Job(tables, [plans[k].variant for k in members], settings.steps, settings.seed, saved=out is not None)
             share = _share(progress, number, len(groups))
             if scheduler:
                 chunks = run_on_cluster(job, missing, scheduler, share)

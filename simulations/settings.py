@@ -101,7 +101,7 @@ class Experiment(Table):
     def _dotted_keys(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        flat = {}
+        flat: dict[str, Any] = {}
         for key, value in given.items():
             flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else {key: value}
         return {key if key == "m" else full_key(key): values for key, values in flat.items()}

@@ -63,7 +63,8 @@ class State:
     def fold_scale(self) -> None:
         """Multiply in each scale that has left a safe range; among them is 0, after a step with γν = 1."""
         size = np.abs(self.scale)
-        if (unsafe := (size < 1e-4) | (size > 1e4)).any():
+        if size.min() < 1e-4 or size.max() > 1e4:
+            unsafe = (size < 1e-4) | (size > 1e4)
             for stored in (self.f, self.h, self.alpha):
                 stored[unsafe] *= self.scale[unsafe][:, None]
             self.scale[unsafe] = 1

@@ -17,7 +17,6 @@ from .memory import trajectories_that_fit
 from .state import Tables, Variant
 
 Progress = Callable[[float], None]
-CHUNK_SECONDS = 20  # roughly the most work that an interruption should lose on each core
 POOL_SECONDS = 1.0  # below about this much work, starting processes costs more than it saves
 
 
@@ -29,6 +28,7 @@ class Job:
     variants: Sequence[Variant]
     steps: int
     seed: int
+    saved: bool  # whether finished chunks are kept in a file
 
     @property
     def seconds(self) -> float:
@@ -38,8 +38,11 @@ class Job:
 
     def chunks(self, trajectories: Sequence[int], workers: int) -> list[list[int]]:
         """Split into equal chunks, a whole number of them for each worker."""
-        fit = trajectories_that_fit(self.tables.m, *self.tables.x.shape, len(self.variants))
-        size = min(256, fit, max(16, int(CHUNK_SECONDS / self.seconds)))
+        points, columns = self.tables.x.shape
+        fit = trajectories_that_fit(self.tables.m, points, columns, len(self.variants))
+        size = min(512, fit)
+        if self.saved:  # smaller chunks are slower, but an interruption then loses little
+            size = min(size, max(16, int(3 / self.seconds), len(trajectories) // (50 * workers)))
         count = min(len(trajectories), workers * math.ceil(len(trajectories) / (size * workers)))
         return [chunk.tolist() for chunk in np.array_split(trajectories, count)]
 

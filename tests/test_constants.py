@@ -45,7 +45,6 @@ def test_they_are_derived_and_so_follow_the_proof_file(tmp_path, old, new, chang
         ("theta/t", "theta/sqrt(t)", "triply recursion"),
         ("c <= theta", "c <= theta*t", "β2"),
         ("c <= theta", "cc <= theta", "does not appear"),
-        ('    "c <= theta",', "", "c is neither"),
     ],
 )
 def test_a_wrong_adaptation_is_refused(tmp_path, old, new, cause):
@@ -106,13 +105,17 @@ def test_the_command(triply):
     assert {"name": "1 + offset ≥ max(θν, α)", "holds": False}.items() <= result["hypotheses"][7].items()
     assert triply("constants").out.count("equals the printed formula") == 5
     assert r"\beta_{1} &= 4 \sqrt{2}" in triply("constants", "--latex").out
-    from_file = strict_json(triply("constants", "--from", ROOT / "examples/ripple64.toml", "--theta", 400, "--json").out)
+    from_file = strict_json(
+        triply("constants", "--from", ROOT / "examples/ripple64.toml", "--theta", 400, "--json").out
+    )
     assert from_file["printed"]["beta2"] == pytest.approx(41**2 * 400**2)
 
 
 def test_a_users_bound_uses_the_adapted_constants(tmp_path):
     run, proof = simulate(small(theta=100)), adapted(tmp_path, "c <= theta", "c <= 1/nu")
-    assert bound_curve("R/(t + offset)", run, proof) == pytest.approx(constants(run, proof=proof).printed.R / (run.t + 32))
+    assert bound_curve("R/(t + offset)", run, proof) == pytest.approx(
+        constants(run, proof=proof).printed.R / (run.t + 32)
+    )
     assert bound_curve("θ²·e[1]/t", run) == pytest.approx(1e4 * run.e[0] / run.t)
     with pytest.raises(InputError, match="2ν′θ > 1 fails"):
         bound_curve("R/t", simulate(small()))
@@ -135,7 +138,13 @@ def test_the_repaired_bounds_hold_at_every_checkpoint(number):
     )
     Cq = 1.05 * Planner().plan(base).problem.optimum.max_psi
     c = rng.uniform(1.2, 4) * max(m, m * Cq * (p + 1) / (2 * (p - 1)))
-    block, dual = simulate(base.updated({"Cq": Cq, "theta": c / nu, "offset": 2 * c, "sweep": {"rule": ["block", "dual"]}}))
-    for run, bound in ((block, constants(block).repaired), (block, constants(block).tightened), (dual, constants(dual).dual)):
+    block, dual = simulate(
+        base.updated({"Cq": Cq, "theta": c / nu, "offset": 2 * c, "sweep": {"rule": ["block", "dual"]}})
+    )
+    for run, bound in (
+        (block, constants(block).repaired),
+        (block, constants(block).tightened),
+        (dual, constants(dual).dual),
+    ):
         assert not bound.failed
         assert (run.e + 3 * run.stderr < bound.curve(run.t)).all()

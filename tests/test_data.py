@@ -90,7 +90,9 @@ def test_any_two_labels(read, labels):
 
 
 def test_text_constant_and_duplicate_rows_with_a_kernel_for_each_group(tmp_path):
-    (tmp_path / "d.csv").write_text("colour,k,x,y\nred,0.1,1,1\nBlue,0.1,2,0\nRed ,0.1,1,1\nblue,0.1,5,0\nred,0.1,4,0\n")
+    (tmp_path / "d.csv").write_text(
+        "colour,k,x,y\nred,0.1,1,1\nBlue,0.1,2,0\nRed ,0.1,1,1\nblue,0.1,5,0\nred,0.1,4,0\n"
+    )
     kernels = [{"columns": ["colour"]}, {"columns": ["x", "k"]}, {"columns": ["k"]}]
     plan = Planner().plan(load_experiment({"data": {"file": tmp_path / "d.csv"}, "kernels": kernels}))
     gram = plan.problem.design.gram
@@ -153,5 +155,5 @@ def test_a_problem_that_cannot_fit_is_refused_before_it_is_allocated(triply, mon
 def test_init_writes_a_file_that_runs_and_never_replaces_one(triply):
     assert triply("init").code == 0
     shown = triply("simulate", "experiment.toml", "--set", "run.steps=100", "--set", "points=30").out
-    assert "Defaults: theta = 600" in shown and "Theorem A does not apply" in shown
+    assert "Defaults: theta = 300" in shown and "Theorem A does not apply" in shown
     assert triply("init").refused("already exists")

@@ -173,7 +173,9 @@ def test_no_slope_is_invented(tmp_path):
     assert not zero.e.any() and zero.fit is None and zero.limit is None
 
 
-@pytest.mark.parametrize("changes", [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2, "theta": 32}, {"rule": "shrink-all"}], ids=str)
+@pytest.mark.parametrize(
+    "changes", [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2, "theta": 32}, {"rule": "shrink-all"}], ids=str
+)
 def test_a_plateau_is_not_a_rate(changes):
     run = simulate(small(steps=30_000, seeds=8, **changes))
     assert run.fit is None and run.limit is None

@@ -28,7 +28,7 @@ def holds(id):
         assume(meets(statement, scene))
         left, right = statement.sides(scene)
         assert violation(statement, scene) is None
-        assert float(left) <= float(right) + 1e-20  # so no interval was too wide to tell
+        assert float(left - right) <= 1e-20  # so no interval was too wide to tell
 
     return test
 
@@ -98,7 +98,9 @@ def test_the_pathwise_inequalities_on_the_engines_trajectories(run):
     assert (paths["c"] <= theta * slack).all()
     assert (paths["term_M"] <= (paths["gamma"] * M * (1 + nu * paths["c"])) ** 2 * slack).all()
     largest_difference = np.sqrt(12 * paths["feature_gap"])  # over the 12 points
-    assert (np.abs(paths["term_R"]) <= paths["gamma"] * L * largest_difference * np.sqrt(paths["e"]) * slack + 1e-14).all()
+    assert (
+        np.abs(paths["term_R"]) <= paths["gamma"] * L * largest_difference * np.sqrt(paths["e"]) * slack + 1e-14
+    ).all()
 
 
 def test_the_inequalities_in_expectation_on_the_engines_trajectories():

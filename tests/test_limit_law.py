@@ -22,7 +22,9 @@ def dense_limit(problem, theta):
     slope, curvature = (f(best.values.sum(axis=0), design.y) for f in (objective.loss.slope, objective.loss.curvature))
     z = np.concatenate([w_r / d_r for w_r, d_r in zip(w, d, strict=True)])
     blocks = [(np.eye(n) - (2 - q) * np.outer(v, v) / (v @ v)) / d_r for v, d_r in zip(w, d, strict=True)]
-    hessian = (U.T * curvature) @ U / n + nu * (block_diag(*blocks) + (2 - q) * np.outer(z, z) / (z @ np.concatenate(w)))
+    hessian = (U.T * curvature) @ U / n + nu * (
+        block_diag(*blocks) + (2 - q) * np.outer(z, z) / (z @ np.concatenate(w))
+    )
     D = np.repeat(d, n)[:, None]
     A = np.block([[D * hessian, D * U.T * curvature / n], [np.zeros((n, m * n)), nu * np.eye(n)]]) / m
     sampling = [d[r] ** 2 * (Us[r].T * slope**2) @ Us[r] / n - nu**2 * np.outer(w[r], w[r]) for r in range(m)]

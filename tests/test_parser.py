@@ -61,10 +61,17 @@ def test_any_text_parses_or_is_refused(source):
             assert parse(source)
 
 
-OPERATIONS = {"({} + {})": Fraction.__add__, "({} − {})": Fraction.__sub__, "{} × {}": Fraction.__mul__, "max({}, {})": max}
+OPERATIONS = {
+    "({} + {})": Fraction.__add__,
+    "({} − {})": Fraction.__sub__,
+    "{} × {}": Fraction.__mul__,
+    "max({}, {})": max,
+}
 X = Fraction(-7, 3)
 trees = st.recursive(
-    st.sampled_from([("x", X), ("0.1", Fraction(1, 10)), ("3", Fraction(3)), ("x²", X * X), ("|x|", -X), ("x⁻¹", 1 / X)]),
+    st.sampled_from(
+        [("x", X), ("0.1", Fraction(1, 10)), ("3", Fraction(3)), ("x²", X * X), ("|x|", -X), ("x⁻¹", 1 / X)]
+    ),
     lambda parts: st.builds(
         lambda form, a, b: (form.format(a[0], b[0]), OPERATIONS[form](a[1], b[1])),
         st.sampled_from(list(OPERATIONS)),

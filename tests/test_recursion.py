@@ -83,18 +83,24 @@ def test_a_failure_between_integers_refutes_nothing():
 
 
 def test_a_state_that_no_run_reaches_refutes_nothing():
-    assert check_recursion({"assume": "e[1] = 0", "step": "e[t+1] <= 2*e[t]", "claim": "e[t] <= 1"}).verdict != "refuted"
+    assert (
+        check_recursion({"assume": "e[1] = 0", "step": "e[t+1] <= 2*e[t]", "claim": "e[t] <= 1"}).verdict != "refuted"
+    )
 
 
 def test_many_first_indices_are_checked_one_by_one():
-    result = assert_recursion(assume="e[1] = 0", step="e[t+1] <= (1 - 1/(t + 1))*e[t] + 1/t^3", claim="e[t] <= 3/t^(1/2)")
+    result = assert_recursion(
+        assume="e[1] = 0", step="e[t+1] <= (1 - 1/(t + 1))*e[t] + 1/t^3", claim="e[t] <= 3/t^(1/2)"
+    )
     assert result.obligations
     late = assert_recursion(assume="e[1] = 1", step="e[t+1] <= e[t]*99/100", claim="e[t] <= 40/t")
     assert "base cases" in late.obligations[0].name
 
 
 def test_a_step_that_is_not_increasing_needs_a_smaller_term():
-    witness = check_recursion({"assume": "e[1] = 0", "step": "e[t+1] <= 1 + 8*e[t]*(1 - e[t])/t", "claim": "e[t] <= 3/2"}).witness
+    witness = check_recursion(
+        {"assume": "e[1] = 0", "step": "e[t+1] <= 1 + 8*e[t]*(1 - e[t])/t", "claim": "e[t] <= 5/4"}
+    ).witness
     assert witness.index == 3 and 0 < witness.sequence[1] < 1
 
 

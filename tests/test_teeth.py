@@ -49,12 +49,18 @@ def test_an_error_in_a_scalar_proof_is_refuted(id, old, new):
 
 @pytest.mark.parametrize(
     ("statement", "old", "new"),
-    [(theorems.LEMMA_S, "R0^2", "R0"), (theorems.LEMMA_S, "(1 + offset)*e[1]", "e[1]"), (theorems.B_SQUARES, "3/", "2/")],
+    [
+        (theorems.LEMMA_S, "R0^2", "R0"),
+        (theorems.LEMMA_S, "(1 + offset)*e[1]", "e[1]"),
+        (theorems.B_SQUARES, "3/", "2/"),
+    ],
     ids=["square", "offset", "factor"],
 )
 def test_an_error_in_an_induction_is_refuted(statement, old, new):
     (proof,) = statement.proofs
-    assert attempt(Induction(proof.file | {"claim": proof.file["claim"].replace(old, new)}, proof.given))[0] == "refuted"
+    assert (
+        attempt(Induction(proof.file | {"claim": proof.file["claim"].replace(old, new)}, proof.given))[0] == "refuted"
+    )
 
 
 def test_an_error_in_an_identity_is_not_proved():
@@ -82,7 +88,7 @@ PLANTED = {
 def test_an_error_about_the_algorithm_is_found_by_the_strategies(name):
     statement, plant = true_form(PLANTED[name][0]), PLANTED[name][1]
     planted = replace(statement, sides=lambda s: plant(s, *statement.sides(s)))
-    drawn = sample(statement.worlds, 40, whole_runs=statement.whole_runs)
+    drawn = sample(statement.worlds, 100, whole_runs=statement.whole_runs)
     assert any(violation(planted, scene) for scene in drawn if meets(statement, scene))
 
 

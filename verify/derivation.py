@@ -47,8 +47,8 @@ class Derivation:
     """A proof's constants as sympy expressions, in positive symbols. Its claim is e_t ≤ e_bound/(t + shift)."""
 
     title: str
-    step: Condition
-    substitutions: tuple[Condition, ...]
+    step: str
+    substitutions: tuple[str, ...]
     shift: sp.Expr
     alpha: sp.Expr
     beta1: sp.Expr
@@ -198,17 +198,16 @@ def _derive(path: Path) -> Derivation:
             raise InputError("it should have the form e[t+1] <= ...")
     with located("first or error"):
         first, error = (as_positive(parse_formula(s).expression) for s in (proof.first or "norm^2", proof.error))
-    right, rules = as_positive(step.right), []
+    right = as_positive(step.right)
     for number, source in enumerate(proof.substitute, 1):
         with located(f"substitute[{number}]"):
-            rules.append(_one(source))
-            replacement = _substitute(right, rules[-1], source, proof.valid_from)
+            replacement = _substitute(right, _one(source), source, proof.valid_from)
             right, first, error = (part.xreplace(replacement) for part in (right, first, error))
             if sum(1 for _ in islice(sp.preorder_traversal(right), 3000)) == 3000:
                 raise InputError("the step grows past the limit of 3000 terms")
     shift, *parts = _collect(right, proof.valid_from)
     first = first if proof.first else (1 + shift) * first
-    return Derivation(proof.title, step, tuple(rules), shift, *map(_tidy, (*parts, first, error)))
+    return Derivation(proof.title, proof.step, proof.substitute, shift, *map(_tidy, (*parts, first, error)))
 
 
 @cache

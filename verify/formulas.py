@@ -77,7 +77,7 @@ _OPERATIONS: dict[type, Callable[..., Number]] = {
     sp.Pow: exact.power,
     sp.Max: exact.maximum,
     sp.Min: exact.minimum,
-    sp.Abs: abs,
+    sp.Abs: lambda *value: abs(*value),
     sp.log: exact.log,
     sp.exp: exact.exp,
 }

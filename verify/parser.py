@@ -27,9 +27,8 @@ _TOKEN = re.compile(
     rf"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)|(?P<superscript>⁻?[{_SUPERSCRIPTS[:-1]}]+)"
     rf"|(?P<name>[^\W\d{_SUPERSCRIPTS}½¼¾][^\W{_SUPERSCRIPTS}½¼¾]*['′]?)|(?P<sign>\*\*|[<>=!]=|\S)"
 )
-_SPELLINGS = {"**": "^", "==": "=", "≠": "!="} | {
-    mark: plain for marks, plain in {"−–‐‑": "-", "×·⋅∙∗": "*", "÷∕⁄": "/", "≤⩽≦": "<=", "≥⩾≧": ">="}.items() for mark in marks
-}  # fmt: skip
+_MARKS = {"-": "−–‐‑", "*": "×·⋅∙∗", "/": "÷∕⁄", "<=": "≤⩽≦", ">=": "≥⩾≧", "!=": "≠", "^": ["**"], "=": ["=="]}
+_SPELLINGS = {mark: plain for plain, marks in _MARKS.items() for mark in marks}
 _FUNCTIONS = {"sqrt": sp.sqrt, "abs": sp.Abs, "log": sp.log, "ln": sp.log, "exp": sp.exp, "min": sp.Min, "max": sp.Max}
 _RELATIONS = ("<=", "<", ">=", ">", "=", "!=")
 

@@ -81,7 +81,8 @@ def controls(sliders: Controls, entries: Controls, menus: Controls, buttons: Con
     rows = [
         mo.Html(
             f'<div id="control-{name}" role="group" aria-label="{label}" style="display:grid;gap:8px;padding:2px;'
-            f'align-items:center;grid-template-columns:2.6rem 1fr 4.6rem"><b>{label}</b>{sliders[name]}{entries[name]}</div>'
+            f'align-items:center;grid-template-columns:2.6rem 1fr 4.6rem">'
+            f"<b>{label}</b>{sliders[name]}{entries[name]}</div>"
         )
         for name, (label, _) in SLIDERS.items()
     ]

@@ -2,6 +2,7 @@
 
 import io
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ MARKS = {"met": ("✓", "#00694d"), "broken": ("✗", "#b34700"), "open": ("?", 
 
 def constants_at(choices: Choices, plan: Plan | None) -> Constants:
     """Evaluate the sliders' constants, with ‖F_*‖ and max ψ(F_*) from the problem."""
-    known = {name: plan.constants[name] for name in ("norm", "max_psi")} if plan else {}
+    known: dict[str, Any] = {name: plan.constants[name] for name in ("norm", "max_psi")} if plan else {}
     return constants(strict=False, **{name: getattr(choices, name) for name in SLIDERS} | known)
 
 

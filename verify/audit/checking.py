@@ -108,4 +108,6 @@ def check(ids: str | Iterable[str] | None = None, *more: str, drop: str | Iterab
         raise InputError(f"'{unknown[0]}' is not a hypothesis here, where they are: {', '.join(known) or 'none'}")
     if dropped and not wanted:
         steps = [step for step in steps if dropped & used[step]]
-    return Audit(Checked(s, judge(s.printed, dropped), s.repaired and judge(s.repaired, dropped)) for s in steps)
+    return Audit(
+        Checked(s, judge(s.printed, dropped), judge(s.repaired, dropped) if s.repaired else None) for s in steps
+    )

@@ -81,7 +81,8 @@ STEPS = (
         "(34), the mean gradient",
         Statement(
             "ḡ_t = E[ĝ_t] = E[l′(H_t(x_t))·k_r(x_t, ·)] + νψh_r",
-            r"\bar g_t = \mathbb{E}_{D_t}[\hat g_t] = \mathbb{E}_{D_t}[l'(H_t(x_t),y_t)k_{r_t}(x_t,\cdot)]+\nu\hat\psi_th_{r_t}",
+            r"\bar g_t = \mathbb{E}_{D_t}[\hat g_t] = "
+            r"\mathbb{E}_{D_t}[l'(H_t(x_t),y_t)k_{r_t}(x_t,\cdot)]+\nu\hat\psi_th_{r_t}",
             proofs=(
                 Inequality(
                     "share*(x1 + psi1*h) + (1 - share)*(x2 + psi2*h) = share*x1 + (1 - share)*x2 + psi1*h",
@@ -149,7 +150,7 @@ STEPS = (
         THEOREM_A_STATEMENT,
         depends_on=("convexity", "eq34"),
         needs_reconstruction=True,
-        note="Strong convexity bounds the whole gradient, but ḡ_t is one block of it. With one kernel the step is right.",
+        note="Strong convexity bounds the whole gradient, but ḡ_t is one block of it. With one kernel it is right.",
     ),
     Step(
         "eq36.averaged",
@@ -196,7 +197,7 @@ STEPS = (
             facts=(STRONG, OPTIMAL),
             sides=lambda s: (s.now.after.A, _contracted(s, s.now) + _noise_terms(s.now)),
             witnesses=(Scene.of_kernels(MANY, 1),),
-            worlds="one kernel",
+            worlds="one kernel, true weight",
         ),
         depends_on=("eq35", "eq36"),
         note="The ḡ term is kept after it has been used. (41) goes on without it.",

@@ -289,7 +289,8 @@ STEPS = (
         "A.1(3), the difference of gradients",
         Statement(
             "E𝓡_t = E⟨H_t − F_*, [l′(F_t(x_t)) − l′(H_t(x_t))] k_r(x_t, ·)⟩",
-            r"\mathbb{E}\mathcal{R}_t = \mathbb{E}\langle H_t-F_*,[l'(F_t(x_t),y_t)-l'(H_t(x_t),y_t)]k_{r_t}(x_t,\cdot)\rangle",
+            r"\mathbb{E}\mathcal{R}_t = "
+            r"\mathbb{E}\langle H_t-F_*,[l'(F_t(x_t),y_t)-l'(H_t(x_t),y_t)]k_{r_t}(x_t,\cdot)\rangle",
             AS_PRINTED,
             sides=lambda s: (s.mean(lambda move: move.R), s.mean(lambda m: -m.slope_gap * m.along(m.section))),
             relation="=",

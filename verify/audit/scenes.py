@@ -20,6 +20,7 @@ class State:
 
     world: World
     history: History
+    past: tuple[Draw, ...] = ()
 
     @cached_property
     def moves(self) -> list[tuple[Fraction, "Move"]]:
@@ -88,7 +89,7 @@ class Move:
 
     @cached_property
     def after(self) -> State:
-        return State(self.state.world, self.state.history.step(self.draw))
+        return State(self.state.world, self.state.history.step(self.draw), (*self.state.past, self.draw))
 
     @property
     def gamma(self) -> Fraction:
@@ -248,8 +249,8 @@ class Scene:
             return lines + [f"e_{t} = {show(self.e(t))}" for t in range(1, self.t + 2)]
         lines.append(", ".join(f"e_{t} = {show(self.e(t))}" for t in range(1, self.t + 2)))
         for p, state in self.states(self.t):
-            past = ", ".join(str(r + 1) for r in state.history.kernel)
-            lines += [f"probability {p * q}, after kernels ({past}): {_step(move)}" for q, move in state.moves]
+            past = "".join(f"{_drawn(draw)}, then " for draw in state.past)
+            lines += [f"probability {p * q}: {past}{_step(move)}" for q, move in state.moves]
         return lines
 
 
@@ -257,8 +258,12 @@ def _listed(values: dict[str, Number]) -> str:
     return ", ".join(f"{name} = {show(value)}" for name, value in values.items())
 
 
+def _drawn(draw: Draw) -> str:
+    return f"point {draw.point + 1}, kernel {draw.kernel + 1}, feature {draw.feature + 1}"
+
+
 def _step(move: Move) -> str:
-    i, r, k = move.draw
+    i = move.draw.point
     values = {"γ": move.gamma, "d": move.d, "F(x)": move.state.history.F[i], "H(x)": move.state.H[i], "l′": move.slope}
     values |= {"c_t": move.c, "Σa²": move.state.squares, "A_t": move.state.A, "A_{t+1}": move.after.A}
-    return f"point {i + 1}, kernel {r + 1}, feature {k + 1}; {_listed(values)}"
+    return f"{_drawn(move.draw)}; {_listed(values)}"

@@ -31,7 +31,7 @@ def worlds(draw: st.DrawFn, kernels: tuple[int, ...] = (2, 1, 3)) -> World:
         return (Atom(first, draw(_among("2 1 1/4")), draw(vectors)), *rest)
 
     nu, M = draw(_among("1 1/2 1/10 3")), draw(_among("1 1/2 3"))
-    return World(
+    world = World(
         "a drawn world",
         atoms=tuple(atoms() for _ in range(m)),
         a=tuple(draw(_among("1/2 1 -1 -1/4 3/4")) * M / (n * nu) for _ in range(n)),
@@ -44,11 +44,15 @@ def worlds(draw: st.DrawFn, kernels: tuple[int, ...] = (2, 1, 3)) -> World:
         curvature=draw(_among("1 1/4 0 4")),
         weight_table=tuple(draw(st.lists(_among("1 1/2 3/4 1/4"), min_size=1, max_size=3, unique=True))),
     )
+    if draw(st.integers(0, 3)) < 3:
+        return world
+    # A quarter of the worlds press against the bounds: like kernels, full weights and a slope that saturates.
+    return replace(world, atoms=world.atoms[:1] * m, weight_table=(ONE,), curvature=16 * nu * M)
 
 
 @st.composite
-def _with_true_weights(draw: st.DrawFn, exponents: str) -> World:
-    world = replace(draw(worlds()), weight_table=(), p=draw(_among(exponents)) or math.inf)
+def _with_true_weights(draw: st.DrawFn, exponents: str, kernels: tuple[int, ...] = (2, 1, 3)) -> World:
+    world = replace(draw(worlds(kernels)), weight_table=(), p=draw(_among(exponents)) or math.inf)
     assume(all(sign(size) == 1 for size in world.sizes))
     return world
 
@@ -57,7 +61,7 @@ def _with_true_weights(draw: st.DrawFn, exponents: str) -> World:
 def _theorem_a_worlds(draw: st.DrawFn) -> World:
     world = draw(_with_true_weights("2 3 3/2 0"))
     Cq = math.floor(max(1 / float(d) for d in world.optimal_weights) * 1.01 * 8 + 1) / (8 * ONE) * draw(_among("1 2"))
-    c = max(world.m, world.m * Cq / (2 * (world.q - 1))) * draw(_among("2 11/10 5"))
+    c = max(ONE * world.m, world.m * Cq / (2 * (world.q - 1))) * draw(_among("2 11/10 5"))
     alpha = 2 * c * (world.q - 1) / (world.m * Cq)
     return replace(world, Cq=Cq, theta=c / world.nu, offset=max(c, alpha) - 1 + draw(_among("0 1 100 10000")))
 
@@ -81,6 +85,7 @@ WORLDS = {
     "no offset": worlds().map(_no_offset),
     "1 ≤ θν ≤ 3": _with_c(worlds(), 1, 3),
     "one kernel": _with_c(worlds((1,)), 1, 3).map(_no_offset),
+    "one kernel, true weight": _with_true_weights("2 3/2 0", (1,)),
     "one kernel, any θν": _with_c(worlds((1,)), 1, 8).map(_no_offset),
     "damped": worlds().map(_damped),
     "theorem A": _theorem_a_worlds(),

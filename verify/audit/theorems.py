@@ -131,7 +131,8 @@ A_UPPER = a(
 )
 A_DESCENT = a(
     "E[next gap] ≤ gap − (γ/m)D² + (γ/m)D√(sκ)Lε + 2γ²κM²(Lκ + νC_q)",
-    r"\mathbb{E}[\mathrm{gap}_{t+1}] \le \mathrm{gap}_t-\tfrac{\gamma}{m}D^2+\tfrac{\gamma}{m}D\sqrt{s\kappa}L\varepsilon"
+    r"\mathbb{E}[\mathrm{gap}_{t+1}] \le \mathrm{gap}_t-\tfrac{\gamma}{m}D^2"
+    r"+\tfrac{\gamma}{m}D\sqrt{s\kappa}L\varepsilon"
     r"+2\gamma^2\kappa M^2(L\kappa+\nu C_q)",
     _descent_a,
 )
@@ -235,7 +236,8 @@ B_RECURSION = b(
 )
 THEOREM_B_STATEMENT = b(
     "Theorem B: e_t ≤ 2R/((q − 1)(t + 1)), with no floor and no threshold on θ",
-    r"e_t \le \frac{2R}{(q-1)(t+1)},\quad R=\frac{m^2M^2}{\nu^2}\Big(\frac{8\kappa}{q-1}+\frac{3L\rho\phi^2}{2\nu}\Big)",
+    r"e_t \le \frac{2R}{(q-1)(t+1)},\quad "
+    r"R=\frac{m^2M^2}{\nu^2}\Big(\frac{8\kappa}{q-1}+\frac{3L\rho\phi^2}{2\nu}\Big)",
     _conclusion("theorem_b"),
     parts=(B_RECURSION, B_START, B_ERROR),
     whole_runs=True,

@@ -147,7 +147,10 @@ def judge(statement: Statement, dropped: frozenset[str] = frozenset()) -> Outcom
     unproved = dropped - {name for proof in statement.proofs for name in getattr(proof, "given", ())}
     if weakest == "proved" and not (unproved and statement.sides):
         return Outcome(
-            statement, "proved", " and ".join(dict.fromkeys(how for _, how, _ in attempts)) or "parts", facts
+            statement,
+            "proved",
+            " and ".join(dict.fromkeys(how for _, how, _ in attempts)) or "through its parts",
+            facts,
         )
 
     found, count = _replay(statement, _candidates(statement, dropped), dropped) if statement.sides else ([], 0)

@@ -12,8 +12,8 @@ from .scenes import Scene
 from .worlds import EXACT_FEATURE, ONE, ZERO_OR_TWO, Atom, World, hub, lin
 
 LEGEND = {
-    "Lin(m, p, θ)": "one point, m kernels equal to 1, l(u) = −u, ν = 1, exact features and C_q = m^(1/p), so that every "
-    "weight is 1/C_q. Lin(64, 6, 3) has a finite p, θν = 3 and 2ν′θ = 5/4: it meets every condition that the "
+    "Lin(m, p, θ)": "one point, m kernels equal to 1, l(u) = −u, ν = 1, exact features and C_q = m^(1/p), so that "
+    "every weight is 1/C_q. Lin(64, 6, 3) has a finite p, θν = 3 and 2ν′θ = 5/4: it meets every condition that the "
     "authors could ask for.",
     "Hub(θ)": "one point, one kernel equal to 1, ν = 2/θ, l′(u) = clip(2u/θ − 1, ±1), p = 4, and a feature product of "
     "0 or 2 with equal chance.",

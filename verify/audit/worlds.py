@@ -119,7 +119,10 @@ class World:
 
     @cached_property
     def gram(self) -> np.ndarray:
-        means = {atoms: sum(p * scale * np.outer(v, v) for p, scale, v in atoms) for atoms in set(self.atoms)}
+        means = {
+            atoms: sum(np.outer(np.array(v), np.array(v)) * np.array(p * scale) for p, scale, v in atoms)
+            for atoms in set(self.atoms)
+        }
         return np.array([means[atoms] for atoms in self.atoms])
 
     @cached_property

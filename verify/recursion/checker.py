@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from ..formulas import Condition
@@ -19,7 +20,7 @@ NO_SEQUENCE = "no parameters were found that admit an infinite sequence, so a pr
 
 def _from_model(recursion: Recursion, model: Parameters) -> Witness | None:
     """Replay a solver's counterexample to a base case, which comes with its own terms."""
-    terms = []
+    terms: list[Fraction] = []
     while (name := recursion.term(recursion.start + len(terms))) in model:
         terms.append(model[name])
     complete = terms and all(name in model for name in recursion.parameters)

@@ -33,7 +33,8 @@ def leading_term(expression: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr] |
 
 def _geometric(conditions: list[Condition], t: sp.Symbol) -> list[Condition]:
     """Replace each base^t by a positive unknown, so that base^(t+1) is base times it."""
-    rules, unknowns = {}, {}
+    rules: dict[sp.Expr, sp.Expr] = {}
+    unknowns: dict[sp.Expr, sp.Symbol] = {}
     powers = set().union(*((c.left - c.right).atoms(sp.Pow) for c in conditions))
     for power in sorted(powers, key=str):
         slope = power.exp.diff(t)

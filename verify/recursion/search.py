@@ -14,9 +14,8 @@ from ..formulas import evaluate
 from .model import Recursion
 from .witness import Parameters, Witness, is_solution, replay
 
-_ROUND = [
-    Fraction(v) for v in "1 2 0 3 1/2 3/2 4 5 1/4 3/4 10 1/10 5/4 11/10 9/10 101/100 100 1/100 1000 1/1000".split()
-]  # noqa: SIM905
+_ROUND_VALUES = "1 2 0 3 1/2 3/2 4 5 1/4 3/4 10 1/10 5/4 11/10 9/10 101/100 100 1/100 1000 1/1000"
+_ROUND = [Fraction(value) for value in _ROUND_VALUES.split()]
 # A term may be any share of its upper bound, which matters where the step is not increasing in it.
 _SHARES = [Fraction(k, 8) for k in (8, 0, 4, 2, 6, 1, 3, 5, 7)] + [Fraction(1, 4**k) for k in range(2, 7)]
 _EXCESSES = (Fraction(1), Fraction(1, 2), Fraction(1, 1000))  # how far from the claim towards the upper bound

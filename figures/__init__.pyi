@@ -1,0 +1,18 @@
+from .explorer import serve
+from .gallery import FIGURES, draw, require_image, save, save_figures
+from .presets import preset
+from .report import write_report
+from .reproduction import Reproduction, reproduce
+
+__all__ = [
+    "FIGURES",
+    "Reproduction",
+    "draw",
+    "preset",
+    "reproduce",
+    "require_image",
+    "save",
+    "save_figures",
+    "serve",
+    "write_report",
+]
