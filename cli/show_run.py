@@ -56,9 +56,8 @@ def _heading(run: Run) -> None:
 def _theorems(run: Run) -> None:
     from triply.verify import constants
 
-    bounds = constants(run).bounds()
-    for key in ["dual"] if run.experiment["rule"] == "dual" else ["printed", "repaired", "tightened"]:
-        bound, name = bounds[key], "The printed bound (47)" if key == "printed" else bounds[key].derivation.title
+    for key, bound in constants(run).bounds().items():
+        name = "The printed bound (47)" if key == "printed" else bound.derivation.title
         if bound.failed:
             say(f"{name} does not apply: it needs {' and '.join(bound.failed)}.")
         else:
@@ -91,7 +90,8 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
         law = f"t·e_t → {limit.constant:.6g}" if limit.constant is not None else "θ is too small for 1/t"
         say(
             f"Limit law (a prediction): exponent {limit.exponent:.3g}; {law}; "
-            f"threshold θ = {limit.theta_threshold:.5g}; best θ = {limit.best_theta:.4g}, giving {limit.best_constant:.5g}."
+            f"threshold θ = {limit.theta_threshold:.5g}; "
+            f"best θ = {limit.best_theta:.4g}, giving {limit.best_constant:.5g}."
         )
     _theorems(run)
     if curve is not None:

@@ -53,10 +53,11 @@ def _summary(by_id: dict[str, Checked]) -> Iterator[str]:
         yield f"**The computed verdicts of {', '.join(unexpected)} are not the expected ones, so no summary is given.**"
         return
     yield (
-        f"**Yes, but not as printed: it needs a larger θ and another proof.** The printed bound (47) is "
-        f"{says('eq47')}, in its constant and, with many kernels, in its rate. The condition 2ν′θ > 1 grows like m^(1/p), while 1/t "
-        f"needs θν to grow like m. [Theorem A](#what-holds-instead) ({says('thmA')}) gives 1/t for the same "
-        f"update with a larger θ and an offset. Theorem B ({says('thmB')}) gives it for a dual update, with no threshold."
+        "**Yes, but not as printed: it needs a larger θ and another proof.** The printed bound (47) is "
+        f"{says('eq47')}, in its constant and, with many kernels, in its rate. The condition 2ν′θ > 1 can be met with "
+        "θν growing like m^(1/p), while 1/t needs it to grow like m. "
+        f"[Theorem A](#what-holds-instead) ({says('thmA')}) gives 1/t for the same update with a larger θ and an "
+        f"offset. Theorem B ({says('thmB')}) gives it for a dual update, with no threshold."
     )
     yield f"Of {len(paper)} audited steps, " + " and ".join(f"{n} are {v}" for v, n in sorted(verdicts.items())) + "."
     yield "\n".join(
@@ -106,8 +107,8 @@ def _theorems(by_id: dict[str, Checked]) -> Iterator[str]:
     yield "## What holds instead"
     yield (
         "Here t₀ is the offset, q = 2p/(p + 1), s = m^(1 − 1/p) and ρ = m^max(0, 1 − 2/p). J_C is J with "
-        "floored weights, and ε² is the mean of (F_t − H_t)². `triply constants` derives the constants. Scalar steps are proved; steps "
-        "about the algorithm are only tested, and so is each theorem as a whole."
+        "floored weights, and ε² is the mean of (F_t − H_t)². `triply constants` derives the constants. "
+        "Scalar steps are proved; steps about the algorithm are only tested, and so is each theorem as a whole."
     )
     for id in ("lemmaS", "thmA", "thmB"):
         outcome = by_id[id].printed

@@ -66,7 +66,7 @@ def cosine(angles: Array) -> Array:
 
 
 @lru_cache(maxsize=8)
-def earlier(B: int, S: int, dtype: type) -> Array:
+def earlier(B: int, S: int, dtype: str) -> Array:
     """Return [t, S, s]: whether step s comes before step t. Written out in full, it is faster than broadcast."""
     return np.tri(B, k=-1, dtype=dtype)[:, None].repeat(S, axis=1)
 
@@ -80,7 +80,7 @@ def lay_out(tables: Tables, draws: Draws) -> Block:
     own = 2 * cosine(cosines).diagonal(axis1=0, axis2=2)
 
     same = kernel.T.repeat(B).reshape(B, S, B) == kernel
-    pairs = np.flatnonzero(np.logical_and(same, earlier(B, S, bool), out=same))
+    pairs = np.flatnonzero(np.logical_and(same, earlier(B, S, "bool"), out=same))
     rows = ((draws.kernel * n + point) * n).T.ravel()
     before = pairs // (S * B) * (S * B)  # the entries of earlier t
     cross[:, 1] = 0

@@ -129,7 +129,7 @@ def load_data(settings: DataSettings) -> Dataset:
     parts = [f"{len(y)} rows", f"{len(inputs)} input columns", f"target '{target}'"]
     if labels:
         parts[-1] += f" with labels {labels[0]} and {labels[1]}"
-    if texts := [name for name in inputs if table[name].dtype.kind != "f"]:
+    if texts := [f"{name} ({inputs[name].shape[1]})" for name in inputs if table[name].dtype.kind != "f"]:
         parts.append("text as categories in " + ", ".join(texts))
     if constant := sum(not np.ptp(block, axis=0).any() for block in inputs.values()):
         parts.append(f"{constant} constant column(s)")

@@ -46,7 +46,7 @@ def model_defaults(experiment: Experiment, data: Dataset, *, own_loss: bool, own
     chosen: dict[str, Any] = {}
     if experiment.model.loss is None and not own_loss:
         chosen["model.loss"] = "logistic" if data.labels else "logcosh"
-        if experiment.data.standardize_target is None and not data.labels:
+        if experiment.data.standardize_target is None and experiment.data.standardize and not data.labels:
             chosen["data.standardize_target"] = True  # logcosh has a scale, and the model has no intercept
     if experiment.model.nu is None:
         chosen["model.nu"] = NU

@@ -46,12 +46,13 @@ def _advance(tables: Tables, draws: Draws, lanes: Sequence[_Lane], t: int, add: 
     for lane in lanes:
         gamma = lane.variant.algorithm.steps(np.arange(t, t + B, dtype=float))
         shrink = 1 - gamma * lane.variant.objective.nu
-        shrink[shrink == 0] = 1e-200  # which can be divided by, and whose square is 0 again
-        # A block divides by products of its shrink factors, so it is halved while those are extreme.
-        if B > 1 and np.abs(np.log(np.abs(shrink))).sum() > 20:
-            halved.append(lane)
-        else:
-            whole.append((lane, gamma, shrink))
+        if min(shrink.tolist()) < 0.75:
+            shrink[shrink == 0] = 1e-200  # which can be divided by, and whose square is 0 again
+            # A block divides by products of its shrink factors, so it is halved while those are extreme.
+            if B > 1 and np.abs(np.log(np.abs(shrink))).sum() > 20:
+                halved.append(lane)
+                continue
+        whole.append((lane, gamma, shrink))
     if whole:
         block, coefficients = lay_out(tables, draws), []
         for (variant, state), gamma, shrink in whole:

@@ -3,6 +3,7 @@
 What cannot be read in exactly one way is refused, with its line and column.
 """
 
+import contextlib
 import csv
 import io
 import re
@@ -18,7 +19,7 @@ from .settings import Column, DataSettings
 
 MAX_BYTES = 2**28
 MAX_CELLS = 10**8
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "?", "-", "."]
+MISSING = ["", "na", "n/a", "nan", "null", "?", "-", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 _SPARSE_ROW = re.compile(r"\s*[^\s,;]+(\s+(qid|\d+):[^\s:;]+)+\s*(#.*)?$")
 _DECORATED_NUMBER = r"[-+(]?\s*[$€£¥]?\s*[-+]?[\d.,'’ ]*\d[\d.,'’ ]*(e[-+]?\d+)?\s*[%$€£¥)]?-?"
 
@@ -89,7 +90,7 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 
 def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     """Return the table's cells as text, without empty rows and columns, comments or titles."""
-    text = re.sub(r"(?m)^ *#(?!N/A)(?![,;\t]).*$|\Asep=.$", "", text)
+    text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
     widths = [len(row) for row in _rows(text, separator)]
     if max(widths) * len(widths) > MAX_CELLS:
         raise InputError(f"it passes the limit of {MAX_CELLS:.0e} cells")
@@ -169,27 +170,34 @@ def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: 
     if cells.iloc[-1].str.fullmatch("(grand )?total|sum|average|mean", case=False).any():
         raise InputError(f"line {cells.index[-1]} looks like a row of totals; delete it")
     cells = cells.drop(columns=[find_column(list(cells), column) for column in settings.ignore])
-    decimal = settings.decimal or _decimal_mark(cells)
+    decimal = settings.decimal or _decimal_mark(cells, separator)
     return pd.DataFrame({name: _typed(cells[name], decimal) for name in cells})
 
 
-def _decimal_mark(cells: pd.DataFrame) -> str:
-    flat = cells.stack()
-    commas = flat[flat.str.contains(",", regex=False)]
-    commas = commas[commas.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
-    if commas.empty:
-        return "."
-    if commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all():
-        line, name = commas.index[0]
-        raise InputError(
-            f"line {line}, column '{name}': the comma in '{commas.iloc[0]}' could mark decimals or thousands; "
-            'set decimal = "," under [data], or save the numbers without grouping'
-        )
-    return ","
+def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:
+    """Return the comma if a number has one. A mark that could group thousands wherever it stands is refused."""
+    for mark in ",." if separator == ";" else ",":
+        if not any(mark in "".join(cells[name].tolist()) for name in cells):
+            continue
+        flat = cells.stack()
+        marked = flat[flat.str.fullmatch(rf"[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?")]
+        if marked.empty:
+            continue
+        if marked.str.fullmatch(r"[-+]?[1-9]\d{0,2}.\d{3}").all():
+            line, name = marked.index[0]
+            raise InputError(
+                f"line {line}, column '{name}': the mark in '{marked.iloc[0]}' could be for decimals or thousands; "
+                f'set decimal = "{mark}" under [data], or save the numbers without grouping'
+            )
+        return mark
+    return "."
 
 
 def _typed(cells: pd.Series, decimal: str) -> pd.Series:
     """Return a column as numbers, or as lower-case text if none of it is a number. Missing values become NaN."""
+    with contextlib.suppress(ValueError):  # the usual case, at a fraction of the cost
+        if decimal == "." and "_" not in "".join(cells.tolist()):
+            return cells.astype(object).astype(float)
     cells = cells.str.lower()
     cells = cells.mask(cells.isin(MISSING))
     plain = cells if decimal == "." else cells.str.translate(str.maketrans(",.", ".,"))
@@ -201,7 +209,7 @@ def _typed(cells: pd.Series, decimal: str) -> pd.Series:
     if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all() or measured:
         line = unread.idxmax()
         raise InputError(f"line {line}, column '{cells.name}': '{cells[line]:.40}' is not a plain number")
-    return cells
+    return cells.str.normalize("NFKC")
 
 
 def _complete_rows(table: pd.DataFrame, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:

@@ -14,13 +14,13 @@ from .state import State, Variant
 from .weights import Weights, kernel_weights, powers_of
 
 MAX_SWEPT_KERNELS = 8  # a sweep handles every kernel's norm at every step
-LAST_CHANGE = {np.float32: 1e-3, np.float64: 1e-11}  # sweeps stop here, and what is left is far smaller
+TOLERANCE = {np.float32: 3e-4, np.float64: 1e-13}  # the relative error at which sweeps stop
 
 
 def solve(block: Block, system: System, state: State, variant: Variant) -> tuple[Array, Array]:
     """Return the weights d and the coefficients c, each [S, B], and advance the norms."""
     (B, _, m), objective = block.column.shape, variant.objective
-    gentle = B * system.gamma.max() * (objective.loss.L + objective.nu) <= 1.1
+    gentle = B * max(system.gamma.tolist()) * (objective.loss.L + objective.nu) <= 1.1
     swept = gentle and B > 4 and m <= MAX_SWEPT_KERNELS and variant.algorithm.rule != "dual"
     return (_sweep if swept else _march)(block, system, state, variant, Weights(m, objective.p, variant.algorithm.Cq))
 
@@ -67,22 +67,25 @@ def _running_sum(B: int) -> Array:
 
 def _sweep(block: Block, system: System, state: State, variant: Variant, weights: Weights) -> tuple[Array, Array]:
     (B, S, m), objective, real = block.column.shape, variant.objective, block.cosines.dtype
-    system.cross[:, 0] *= earlier(B, S, real.type)
+    system.cross[:, 0] *= earlier(B, S, real.char)
     cross, y = system.cross.transpose(1, 2, 0, 3), block.y
     old = np.empty((2, S, B))  # of F, then of H
     old[0], old[1] = np.vecdot(system.old_f, system.weights).T, system.old_h
-    rate, tolerance = -system.gamma / system.after, LAST_CHANGE[real.type] ** 2
+    rate, tolerance = -system.gamma / system.after, TOLERANCE[real.type] ** 2
     kept = np.square(system.scales.T, dtype=float, order="C")  # [m, S, B]
     slots = (block.draws.kernel * S + np.arange(S)[:, None]) * B + np.arange(B)
     (increments, sums), stored = np.zeros((2, m, S, B)), np.empty((2, S, B), real)
     start = state.norms_sq[:, :, None]
-    guess, values = np.zeros((S, B)), old
+    guess, values, change, moving = np.zeros((S, B)), old, np.zeros(S), np.ones(S, bool)
     d = kernel_weights(state.norms_sq, objective.p, variant.algorithm.Cq).take(slots // B)
     for sweep in range(B + 1):  # sweep k gets the first k steps exactly right
         z = rate * d * objective.loss.slope(values[0], y)
-        if sweep > 1:
-            change = z - guess
-            moving = np.vecdot(change, change) > tolerance * np.vecdot(z, z)
+        difference = z - guess
+        change, last = np.vecdot(difference, difference), change
+        if not sweep:
+            allowed = tolerance * change
+        else:
+            moving &= change * change > allowed * last  # the next change, judged by the ratio of the last two
             if not np.count_nonzero(moving):
                 break
             # A trajectory that has converged keeps its guess, so further sweeps for the others do not change it.

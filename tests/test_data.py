@@ -50,6 +50,9 @@ def test_gives_the_clean_result(read, form):
     [
         (CLEAN.replace("4", ""), "line 3, column 'b'.*missing"),
         (CLEAN.replace("4", "NA"), "line 3, column 'b'.*missing"),
+        (CLEAN.replace("3.25", "#DIV/0!"), "line 3, column 'a'.*missing"),
+        (CLEAN.replace("3.25", "#3"), "line 3, column 'a'"),
+        ("a;y\n1.234;1\n2.500;2\n", "decimals or thousands"),
         (CLEAN.replace("4", "four"), "line 3, column 'b'"),
         (CLEAN.replace("4", "inf"), "line 3, column 'b'.*infinite"),
         (CLEAN.replace("4", "4,4"), "line 3 has more cells"),

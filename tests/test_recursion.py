@@ -89,6 +89,7 @@ def test_a_state_that_no_run_reaches_refutes_nothing():
 
 
 def test_many_first_indices_are_checked_one_by_one():
+    assert_recursion(assume="e[1] <= 1", step="e[t+1] <= (1 - 1/(4*√t))*e[t] + 1/t", claim="e[t] <= 8/√t")
     result = assert_recursion(
         assume="e[1] = 0", step="e[t+1] <= (1 - 1/(t + 1))*e[t] + 1/t^3", claim="e[t] <= 3/t^(1/2)"
     )

@@ -203,13 +203,13 @@ def _hypotheses(printed: Derivation, values: Mapping[str, Any]) -> list[Hypothes
     return [_hypothesis(name, role, needed, slacks, values, strict) for name, role, needed, slacks, strict in table]
 
 
-_MEANINGLESS_FROM = {"θν > m": "beta1", "2ν′θ > 1": "R0", "α > 1": "R0", "the slope is bounded": "beta1"}
+_MEANINGLESS_FROM = {"θν > m": "beta1", "2ν′θ > 1": "R0", "α > 1": "R0", "a loss of bounded slope": "beta1"}
 
 
 def _bound(key: str, derivation: Derivation, hypotheses: list[Hypothesis], values: Mapping[str, Any]) -> Bound:
     failed = tuple(h.name for h in hypotheses if h.holds is False and key in h.required_by)
     withheld = set(NAMES[min((NAMES.index(_MEANINGLESS_FROM.get(name, "R")) for name in failed), default=99) :])
-    if key == "repaired" and "the slope is bounded" not in failed:
+    if key == "repaired" and "a loss of bounded slope" not in failed:
         withheld.discard("beta2")  # unlike β1, it does not need θν > m
     if key == "dual":
         withheld.add("nu_prime")  # its schedule has no θ
@@ -243,11 +243,14 @@ def constants(
     hypotheses = _hypotheses(printed, values)
     if source:
         rule = None if source.own_schedule else source.experiment.algorithm.rule
-        hypotheses += [
-            Hypothesis("the slope is bounded", "M" in values, "it gives M", (*BLOCK_THEOREMS, "dual")),
-            Hypothesis("rule block", rule == "block", "with steps θ/(t + offset)", BLOCK_THEOREMS),
-            Hypothesis("rule dual", rule == "dual", "with steps 2/(ν(t + 1))", ("dual",)),
+        setting = [
+            Hypothesis("a loss of bounded slope", "M" in values, "it gives M", (*BLOCK_THEOREMS, "dual")),
+            Hypothesis(
+                "rule block, with steps θ/(t + offset)", rule == "block", "the supplement's setting", BLOCK_THEOREMS
+            ),
+            Hypothesis("rule dual, with its own steps", rule == "dual", "Theorem B", ("dual",)),
         ]
+        hypotheses = setting + hypotheses
     proofs = {"repaired": "theorem_a", "tightened": "theorem_a_tight", "dual": "theorem_b"}
     derivations = {"printed": printed} | {key: shipped(name) for key, name in proofs.items()}
     bounds = {key: _bound(key, derivation, hypotheses, values) for key, derivation in derivations.items()}

@@ -4,7 +4,7 @@ The substitutions bring its step to the form e[t+1] ≤ (1 − α/τ)e[t] + β1�
 Trying e[t] = x²/τ in that leaves the quadratic (α − 1)x² − β1·x − β2 ≥ 0, whose positive root is R0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
@@ -213,7 +213,8 @@ def _derive(path: Path) -> Derivation:
 @cache
 def shipped(name: str) -> Derivation:
     """Return the derivation of `printed`, `theorem_a`, `theorem_a_tight` or `theorem_b`."""
-    return _derive(PROOFS / f"{name}.toml")
+    derivation = _derive(PROOFS / f"{name}.toml")
+    return replace(derivation, title="As printed") if name == "printed" else derivation  # a copy is not so titled
 
 
 def derive(proof: str | Path | None = None) -> Derivation:

@@ -113,8 +113,8 @@ def log(value: Number) -> Number:
 
 
 def exp(value: Number) -> Number:
-    if sign(abs(value) - 10**6) != -1:
-        raise Undefined("an exponent beyond a million")
+    if sign(abs(value) - 10**5) != -1:
+        raise Undefined("a power is too large to work with")
     return Fraction(1) if value == 0 else Interval(_IV.exp(_enclose(value)))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -44,7 +44,7 @@ class Condition:
         """Substitute expressions for symbols."""
         rules = {name: sp.sympify(value, strict=True) for name, value in values.items()}
         domain = tuple(part.at(rules) for part in self.domain)
-        return Condition(self.left.xreplace(rules), self.relation, self.right.xreplace(rules), domain)
+        return Condition(_substituted(self.left, rules), self.relation, _substituted(self.right, rules), domain)
 
     def holds(self, values: Values) -> bool:
         """Return whether it is certain that both sides are defined and stand in the relation."""
@@ -69,6 +69,29 @@ class Condition:
 
 def at_most(left: Any, right: Any) -> Condition:
     return Condition(sp.sympify(left, strict=True), "<=", sp.sympify(right, strict=True))
+
+
+def defined(condition: Condition) -> Condition:
+    """Attach the domain of a condition that was built here, and not parsed."""
+    needs = []
+    for part in sp.postorder_traversal(condition.right):
+        if part.is_Pow and part.base.free_symbols and not (part.exp.is_Integer and part.exp > 0):
+            relation = "!=" if part.exp.is_Integer else "<=" if part.exp.is_positive else "<"
+            needs.append(Condition(sp.S.Zero, relation, part.base))
+    return replace(condition, domain=tuple(dict.fromkeys(needs)))
+
+
+def _substituted(expression: sp.Expr, rules: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    """Like `xreplace`, but it refuses to work out a huge power, such as 2^(2^t) at t = 64."""
+    if expression in rules or expression.is_Atom:
+        return rules.get(expression, expression)
+    parts = tuple(_substituted(part, rules) for part in expression.args)
+    if expression.is_Pow and parts[1].is_Rational and abs(parts[1]) > 10**4:
+        raise Undefined("a power is too large to work with")
+    try:
+        return expression if parts == expression.args else expression.func(*parts)
+    except (ValueError, TypeError):
+        raise Undefined(f"{text(expression)} is not always a real number") from None
 
 
 _OPERATIONS: dict[type, Callable[..., Number]] = {

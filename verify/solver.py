@@ -5,6 +5,7 @@ polynomials and never divides by zero. Its models are candidates: a caller repla
 """
 
 import functools
+import math
 import operator
 import time
 from collections.abc import Iterable, Sequence
@@ -23,7 +24,7 @@ TIME_LIMIT = "the solver reached its time limit"
 
 
 class Unsupported(Exception):
-    """An expression is beyond polynomial arithmetic."""
+    """An expression is beyond polynomial arithmetic, or there is no time to encode it."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,15 @@ def _is_linear(expression: sp.Expr) -> bool:
 
 
 class _Encoding:
-    def __init__(self, conditions: Iterable[Condition]) -> None:
+    def __init__(self, conditions: Iterable[Condition], deadline: float = math.inf) -> None:
         self.context = z3.Context()  # of its own, so that earlier questions do not steer the search
         self.unknowns: dict[sp.Expr, sp.Symbol] = {}
         self.variables: dict[sp.Symbol, Any] = {}
         self.formulas: list[Any] = []
         self.linear = True
         for condition in dict.fromkeys(part for whole in conditions for part in (*whole.domain, whole)):
+            if time.monotonic() > deadline:
+                raise Unsupported(TIME_LIMIT)
             self.formulas.append(self.compare(self.rational(condition.left - condition.right), condition.relation))
 
     def rational(self, expression: sp.Expr) -> sp.Expr:
@@ -118,7 +121,7 @@ def solve(conditions: Sequence[Condition], seconds: float = SECONDS) -> Answer:
     if any(not part.symbols and not part.holds({}) for condition in conditions for part in condition.domain):
         return Answer("unsat")  # something is undefined whatever the values
     try:
-        encoding = _Encoding(conditions)
+        encoding = _Encoding(conditions, deadline)
     except Unsupported as error:
         return Answer("unknown", reason=str(error))
     # The time that nlsat takes depends wildly on its order of variables, so try many orders briefly, then longer.

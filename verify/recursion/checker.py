@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from ..exact import Undefined
 from ..formulas import Condition
 from ..solver import TIME_LIMIT, solve
 from .induction import Prover, why_empty
@@ -79,10 +80,17 @@ def check_recursion(source: Source, *, seconds: float = 20) -> RecursionResult:
 
     `source` is a path, or a mapping laid out like the file. The solver and the search stop after about `seconds`.
     """
-    recursion, prover = load_recursion(source), Prover(time.monotonic() + seconds)
+    recursion = load_recursion(source)
+    try:
+        return _check(recursion, Prover(time.monotonic() + seconds))
+    except Undefined as error:
+        return RecursionResult(recursion, "undecided", str(error))
+
+
+def _check(recursion: Recursion, prover: Prover) -> RecursionResult:
     prover.leads = [solve(recursion.chain(recursion.start + k), prover.seconds / 3).model for k in (0, 2)]
     samples = sample_parameters(recursion, prover.leads, 96)
-    exists = has_sequence(recursion, samples)
+    exists = has_sequence(recursion, samples, prover.deadline)
     if not exists and (empty := why_empty(recursion, prover)):
         return RecursionResult(recursion, "undecided", empty)
     result = _decide(recursion, recursion.claim, prover, samples) if recursion.claim else _derive(recursion, prover)

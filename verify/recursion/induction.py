@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from ..formulas import Condition, at_most, symbol, text
-from ..solver import Answer, Obligation, solve
+from ..formulas import Condition, at_most, defined, symbol, text
+from ..solver import TIME_LIMIT, Answer, Obligation, solve
 from .model import Recursion
 from .witness import Parameters
 
@@ -102,7 +102,7 @@ class Prover:
             size = sp.Dummy(positive=True)
             slack = size * shape.subs(t, t + 1) - recursion.f(t, size * shape)
             if leading := leading_term(slack, t):
-                enough = at_most(0, leading[0].subs(size, C))
+                enough = defined(at_most(0, leading[0].subs(size, C)))
                 large = Obligation("the constant is large enough", (*recursion.given, least), enough)
                 signed = Obligation("the constant is not negative", (*recursion.given, least), at_most(0, C))
                 plans.insert(0, [signed, large, carried(general, at_most(0, C), enough)])
@@ -120,10 +120,35 @@ class Prover:
             goals = {name: (last, Condition(excess, "<=", sp.S.Zero, domain))}
         proved = []
         for name, (k, goal) in goals.items():
-            attempts = (Obligation(name, recursion.chain(k + ahead), goal) for ahead in (0, 1, LOOKAHEAD))
-            if (closed := next(filter(self.closes, attempts), None)) is None:
-                return []
-            proved.append(closed)
+            for ahead in (0, 1, LOOKAHEAD):
+                if self.closes(attempt := Obligation(name, recursion.chain(k + ahead), goal)):
+                    proved.append(attempt)
+                    break
+                if self.last.status == "unknown" or ahead == LOOKAHEAD:
+                    return []
+        return proved
+
+    def first_shares(self, recursion: Recursion, claim: Condition, last: int) -> list[Obligation]:
+        """Prove that each term up to `last` is at most some share of the claim, from the share before it alone.
+
+        It succeeds where unrolling swamps the solver, as with a different square root at each index.
+        """
+        proved: list[Obligation] = []
+        for k in range(recursion.start, last + 1):
+            earlier = (proved[-1].goal, *recursion.link(k - 1), at_most(0, recursion.term(k - 1))) if proved else ()
+            goal = recursion.at(claim, k)
+            low, high, closed = sp.S.Zero, sp.S.One, None
+            for share in range(9):  # the whole claim first, then a bisection
+                middle = (low + high) / 2 if share else high
+                name = f"base case {recursion.t} = {k}"
+                trial = Obligation(name, recursion.given + earlier, replace(goal, right=middle * goal.right))
+                if self.closes(trial):
+                    high, closed = middle, trial
+                elif closed is None:
+                    return []
+                else:
+                    low = middle
+            proved += [closed] if closed else []
         return proved
 
     def claim(self, recursion: Recursion, claim: Condition, *, unrolled: int = MAX_UNROLLED) -> list[Obligation]:
@@ -137,6 +162,8 @@ class Prover:
             tried = since - recursion.claim_from
             since = min(limit, since + 1 if tried < 4 else max(math.floor(self.last.model[recursion.t]), since + tried))
         base = self.first_indices(recursion, claim, since)
+        if not base and self.last.reason == TIME_LIMIT:
+            base = self.first_shares(recursion, claim, since)
         return base and base + step
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..formulas import Condition, at_most, symbol
+from ..formulas import Condition, at_most, defined, symbol
 from ..solver import Obligation
 from .induction import Prover, leading_term
 from .model import Recursion
@@ -131,9 +131,9 @@ def find_cases(recursion: Recursion, prover: Prover) -> list[Case]:
 def _thresholds(recursion: Recursion) -> Iterator[sp.Expr]:
     """Yield indices from which an induction may work: where e[t]'s factor turns non-negative, then round ones."""
     linear = (_coefficients(recursion) or {}).get(sp.S.One, sp.S.Zero)
-    if linear.free_symbols > {recursion.t} and (leading := leading_term(linear, recursion.t)) and 0 < leading[1] < 1:
+    if linear.free_symbols > {recursion.t} and (leading := leading_term(linear, recursion.t)) and 0 <= leading[1] < 1:
         a, s = -leading[0], leading[1]  # the contraction a/t^s should be at most 1, and well above 1/t
-        yield sp.Max(a ** (1 / s), (4 / a) ** (1 / (1 - s)), recursion.claim_from)
+        yield sp.Max(a ** (1 / s) if s else 0, (4 / a) ** (1 / (1 - s)), recursion.claim_from)
     factor = sp.numer(sp.together(1 + linear))
     slope = factor.diff(recursion.t)
     if slope != 0 and not slope.has(recursion.t):
@@ -204,13 +204,3 @@ def explicit_bound(recursion: Recursion, case: Case, prover: Prover) -> ProvedBo
         if later := later_bound(recursion, defined(at_most(recursion.now, (constant or first) * shape)), prover):
             return replace(later, conditions=case.conditions)
     return None
-
-
-def defined(condition: Condition) -> Condition:
-    """Attach the domain of a condition that was built here, and not parsed."""
-    needs = []
-    for part in sp.postorder_traversal(condition.right):
-        if part.is_Pow and part.base.free_symbols and not (part.exp.is_Integer and part.exp > 0):
-            relation = "!=" if part.exp.is_Integer else "<=" if part.exp.is_positive else "<"
-            needs.append(Condition(sp.S.Zero, relation, part.base))
-    return replace(condition, domain=tuple(dict.fromkeys(needs)))

@@ -118,13 +118,15 @@ def find_witness(
     return None, k
 
 
-def has_sequence(recursion: Recursion, samples: Sequence[Parameters]) -> bool:
+def has_sequence(recursion: Recursion, samples: Sequence[Parameters], deadline: float) -> bool:
     """Return whether some sample certainly admits an infinite sequence."""
     for parameters in samples[:12]:
         for length in (0, 3, 30):
             try:
                 terms = _rebuild(recursion, parameters, [0] * length)
             except Undefined:
+                break
+            if min(terms) < 0 or time.monotonic() > deadline:
                 break
             if any(is_solution(recursion, parameters, whole) for whole in ([*terms, Fraction(0)], terms)):
                 return True

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import sympy as sp
 
-from ..exact import Number, sign
+from ..exact import Number, Undefined, sign
 from ..formulas import Condition, at_most, evaluate, symbol
 from ..solver import Obligation
 from .model import Recursion
@@ -46,10 +46,13 @@ def is_solution(recursion: Recursion, parameters: Parameters, terms: Sequence[Fr
         return False
     if not all(recursion.step.holds(state) for _, state in _states(recursion, parameters, terms)):
         return False
-    tail = recursion.step.at({**parameters, recursion.now: terms[-1], recursion.next: terms[-1]})
     first = recursion.start + len(terms)
-    proof = Obligation("continuation", (at_most(first, recursion.t),), tail)
-    return _evident(tail, recursion.t, first) or proof.attempt(2).status == "unsat"
+    try:
+        tail = recursion.step.at({**parameters, recursion.now: terms[-1], recursion.next: terms[-1]})
+        proof = Obligation("continuation", (at_most(first, recursion.t),), tail)
+        return _evident(tail, recursion.t, first) or proof.attempt(1).status == "unsat"
+    except Undefined:
+        return False
 
 
 def replay(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction]) -> Witness | None:
