@@ -93,6 +93,7 @@ CASES = {
     "binding floors": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1},
     "every weight on the floor": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2},
     "twenty kernels": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5},
+    "tiny steps from the start": {"offset": 1e5},
     "dual": {"rule": "dual", "nu": 2},
     "shrink-all": {"rule": "shrink-all"},
     "shrink factors near 0": {"nu": 50, "theta": 20, "offset": 999},
