@@ -18,7 +18,9 @@ def run(*command: object, **options: object) -> None:
 
 
 def main(scratch: Path) -> None:
-    source = shutil.copytree(ROOT, scratch / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info"))
+    source = shutil.copytree(
+        ROOT, scratch / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info")
+    )
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, source)
     (wheel,) = scratch.glob("*.whl")
     files = (path.relative_to(source) for folder in FOLDERS for path in (source / folder).rglob("*") if path.is_file())

@@ -127,7 +127,7 @@ def init(
 
 @app.command()
 def simulate(
-    experiment: Annotated[str, Argument(help="An experiment file, a saved run, ripple, breast-cancer or diabetes.")],
+    experiment: Annotated[str, Argument(help="An experiment, a CSV, a saved run, ripple, breast-cancer or diabetes.")],
     changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")] = None,
     workers: Annotated[int | None, Option(help="Processes. Default: all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,

@@ -8,7 +8,7 @@ from .terminal import say, table
 
 
 def tally(audit: Audit) -> None:
-    for ours, whose in ((False, "Steps of the supplement"), (True, "Repaired results")):
+    for ours, whose in ((False, "Checks of the supplement"), (True, "Repaired results")):
         if counts := Counter(checked.printed.verdict for checked in audit if checked.step.ours == ours):
             say(f"{whose}: " + ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())) + ".")
     if unexpected := [checked.id for checked in audit if not checked.as_expected]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,11 +59,15 @@ def _summary(by_id: dict[str, Checked]) -> Iterator[str]:
         f"[Theorem A](#what-holds-instead) ({says('thmA')}) gives 1/t for the same update with a larger θ and an "
         f"offset. Theorem B ({says('thmB')}) gives it for a dual update, with no threshold."
     )
-    yield f"Of {len(paper)} audited steps, " + " and ".join(f"{n} are {v}" for v, n in sorted(verdicts.items())) + "."
+    yield (
+        f"Of {len(paper)} checks, {' and '.join(f'{n} are {verdict}' for verdict, n in sorted(verdicts.items()))}. That "
+        "is no count of errors: it takes in single lines, failures that later steps inherit, and two partial repairs "
+        "that the supplement does not print."
+    )
     yield "\n".join(
         [
             "- **Gaps.** (36) applies strong convexity to one block of the gradient, and (42) and (43) shrink blocks "
-            f"that were not drawn. Both arise only with several kernels: {listed('gap')}.",
+            f"that were not drawn. With one kernel neither gap arises. They affect {listed('gap')}.",
             f"- **Missing hypotheses.** c_t ≤ θ needs 1 ≤ θν ≤ 3 ({repair('ct')} there), and the last induction needs "
             f"1 < 2ν′θ ≤ 3/2 ({repair('recursion')} there) or an offset: {listed('missing-hypothesis')}.",
             f"- **Slips.** Lost squares, factors, signs and indices, each mended in place: {listed('slip')}.",
@@ -82,6 +86,14 @@ def _table(steps: list[Checked], *, ours: bool) -> str:
         rows.append([_link(checked), _text(checked.step.title), verdict])
         rows[-1] += [_text(checked.printed.statement.text)] if ours else rest
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _known_facts(audit: Audit) -> str:
+    users = defaultdict(list)
+    for checked in audit:
+        for fact in checked.printed.assumed_facts if checked.printed.verdict == "proved" else ():
+            users[fact].append(f"`{checked.id}`")
+    return "\n".join(f"- {_text(fact)}: {', '.join(ids)}" for fact, ids in users.items())
 
 
 def _formula(outcome: Outcome) -> str:
@@ -125,7 +137,7 @@ def _evidence(figures: Path) -> Iterator[str]:
             "Numerical evidence, not a proof: these runs with Gaussian kernels and log-cosh loss meet 2ν′θ > 1, and "
             "their fitted exponents are below 1 (see [the rate figure](#figure-rate))."
         )
-        rows = (f"| {row.panel} | {row.x:g} | {row.value:.2f} ± {1.96 * row.stderr:.2f} |" for row in slow.itertuples())
+        rows = (f"| {row.panel} | {row.x:g} | {row.value:.3f} ± {1.96 * row.stderr:.3f} |" for row in slow.itertuples())
         yield "\n".join(["| kernels | θν | exponent, with 95% interval |", "|---|---|---|", *rows])
 
 
@@ -142,6 +154,8 @@ def report(audit: Audit, figures: Path, folder: Path) -> str:
         "## Every step",
         VERDICTS,
         _table(paper, ours=False),
+        "The proofs of the steps that hold take these facts as known:",
+        _known_facts(audit),
         "## The steps that fail",
         "Each witness shows the two sides of the statement, written as left ≤ right or left = right. The worlds are:",
         "\n".join(f"- **{name}**: {_text(text)}" for name, text in LEGEND.items()),

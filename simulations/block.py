@@ -33,7 +33,7 @@ class Block(NamedTuple):
     cross: Array  # [t, 2, S, s]: see `System`, whose first half each variant fills in turn
     row: Index  # each step's block in a flattened [S, m], [S, B]
     cell: Index  # each step's block and point in a flattened [S, m, n], [S, B]
-    column: Index  # each step's point in every block of a flattened f, [B, S, m]
+    column: Index  # each step's point in every block of a flattened f, [S, B, m]
 
 
 class System(NamedTuple):
@@ -86,14 +86,14 @@ def lay_out(tables: Tables, draws: Draws) -> Block:
     cross[:, 1] = 0
     cross.ravel()[S * B :][pairs + before] = tables.gram.take(rows.take(pairs // B) + point.take(pairs - before))
     blocks = np.arange(S * m).reshape(S, m)
-    row, column = draws.kernel + blocks[:, :1], point.T.repeat(m).reshape(B, S, m)
-    column += blocks * len(tables.x)
+    row, column = draws.kernel + blocks[:, :1], point.repeat(m).reshape(S, B, m)
+    column += blocks[:, None] * len(tables.x)
     return Block(draws, tables.y.take(point), cosines, own, cross, row, row * n + point, column)
 
 
 def couple(block: Block, state: State, gamma: Array, shrink: Array, *, every: bool) -> System:
     """Shrink the drawn block at each step, or `every` block, and read the old state at the drawn points."""
-    (B, S, m), real = block.column.shape, block.cosines.dtype
+    (S, B, m), real = block.column.shape, block.cosines.dtype
     slots = block.row + S * m * np.arange(B)
     scales, total = np.ones((B, S, m), real), np.ones((S, m))
     if every:
@@ -108,7 +108,7 @@ def couple(block: Block, state: State, gamma: Array, shrink: Array, *, every: bo
             following *= previous
     np.multiply(scales.reshape(B, -1).take(block.row, axis=1, mode="wrap"), block.cosines, out=block.cross[:, 0])
     before = scales.take(slots).astype(float)
-    old_f = state.f.take(block.column, mode="wrap")  # nothing wraps: this mode is just faster
+    old_f = state.f.take(block.column, mode="wrap").swapaxes(0, 1)  # nothing wraps: this mode is just faster
     old_h = state.h.take(block.cell) * state.scale.take(block.row)
     weights = scales * state.scale.astype(real)
     return System(gamma, shrink, scales, total, before * shrink, block.cross, old_f, weights, old_h)

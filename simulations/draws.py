@@ -32,21 +32,29 @@ def draw_pages(tables: Tables, seed: int, trajectories: Sequence[int]) -> Iterat
     """Yield the draws of steps 1, 2, … a page at a time. The precision rounds them and does not change them."""
     dimensions = tables.x.shape[1] - 1
     length = page_length(dimensions)
-    generators = [np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(k,))) for k in trajectories]
+    generators = [
+        np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(k,)))) for k in trajectories
+    ]
     families = list(dict.fromkeys(kernel.family for kernel in tables.kernels))
     family_of = np.array([families.index(kernel.family) for kernel in tables.kernels])
-    scales = np.full((tables.m, dimensions + 1), 2 * np.pi)
-    for row, kernel in zip(scales, tables.kernels, strict=True):
-        row[:-1] = np.isin(range(dimensions), kernel.columns or range(dimensions)) / kernel.bandwidth
-    unit = np.empty((length, dimensions + 1))
+    scales = np.array(
+        [
+            np.isin(range(dimensions), kernel.columns or range(dimensions)) / kernel.bandwidth
+            for kernel in tables.kernels
+        ]
+    )
+    unit = np.empty((length, dimensions))
     while True:
         point, chosen = np.empty((2, len(generators), length), np.intp)
-        frequency = np.empty((len(generators), length, dimensions + 1), tables.x.dtype)
+        frequency = np.empty((len(generators), dimensions + 1, length), tables.x.dtype)
         for k, rng in enumerate(generators):
-            uniform = rng.random((3, length))
-            point[k], chosen[k], unit[:, -1] = uniform[0] * tables.n, uniform[1] * tables.m, uniform[2]
+            cell, turn = rng.random((2, length))
+            cell = (cell * (tables.m * tables.n)).astype(np.intp)
+            chosen[k] = cell // tables.n
+            point[k] = cell - chosen[k] * tables.n
             for number, family in enumerate(families):
                 rows = slice(None) if len(families) == 1 else family_of[chosen[k]] == number
-                unit[rows, :-1] = family.frequencies(rng, (len(chosen[k, rows]), dimensions))
-            np.multiply(unit, scales.take(chosen[k], axis=0), out=frequency[k])
-        yield Draws(point, chosen, frequency)
+                unit[rows] = family.frequencies(rng, (len(chosen[k, rows]), dimensions))
+            unit *= scales.take(chosen[k], axis=0, mode="wrap")
+            frequency[k, :-1], frequency[k, -1] = unit.T, 2 * np.pi * turn
+        yield Draws(point, chosen, frequency.mT)

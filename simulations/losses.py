@@ -31,6 +31,11 @@ def _softplus(z: Array) -> Array:
     return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
 
 
+def _logcosh(z: Array) -> Array:
+    size = np.abs(z)
+    return size + np.log(0.5 + 0.5 * np.exp(-2 * size))
+
+
 def _huber(residual: Array, delta: float) -> Array:
     clipped = np.clip(residual, -delta, delta)
     return clipped * (residual - clipped / 2)
@@ -41,7 +46,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
     return {
         "logcosh": Loss(
             name,
-            value=lambda u, y: _softplus(2 * (u - y)) - (u - y) - np.log(2),
+            value=lambda u, y: _logcosh(u - y),
             slope=lambda u, y: np.tanh(u - y),
             curvature=lambda u, y: 1 - np.tanh(u - y) ** 2,
             M=1.0,

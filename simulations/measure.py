@@ -54,7 +54,7 @@ def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Ind
         stored_norms[group] = np.vecdot(state.alpha[group], h)
         h *= scale[group, :, None]
         alpha = state.alpha[group] * scale[group, :, None]
-        H[group], h_r[group] = np.vecmat(np.ones(m), h), h[np.arange(len(h)), r[group]]
+        H[group], h_r[group] = h.sum(axis=1), h[np.arange(len(h)), r[group]]
         for name, (coefficients, values) in centres.items():
             out[name][group] = np.vecdot(alpha - coefficients, h - values).sum(axis=1)
     out["weights"] = _weights(state, variant)

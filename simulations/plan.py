@@ -103,28 +103,29 @@ class Plan:
     @cached_property
     def data_hash(self) -> str:
         design = self.problem.design
-        return hashlib.sha256(repr(design.x.shape).encode() + design.x.tobytes() + design.y.tobytes()).hexdigest()
+        return hashlib.sha256(
+            repr((design.n, design.x.shape)).encode() + design.x.tobytes() + design.y.tobytes()
+        ).hexdigest()
 
     @cached_property
     def identity(self) -> dict[str, str]:
         """All that decides a trajectory. A user's own functions enter by their values at fixed arguments."""
         design, objective, run = self.problem.design, self.problem.objective, self.experiment.run
-        probe = np.linspace(-9, 9, len(design.y))
-        functions = {
-            "loss": objective.loss.slope(probe, design.y),
-            "kernels": design.gram.mean(axis=1),
-            "steps γ_t": self.algorithm.steps(np.unique(np.geomspace(1, run.steps, 1000).round())),
-        }
-        plain: dict[str, Any] = {
-            "nu": objective.nu,
-            "p": objective.p,
-            "rule": self.algorithm.rule,
-            "Cq": self.algorithm.Cq,
-        }
-        plain |= run.model_dump(include={"steps", "seed", "precision"}) | {"data": self.data_hash}
+        loss, algorithm = objective.loss, self.algorithm
+
+        def digest(description: object, values: np.ndarray) -> str:
+            return hashlib.sha256(repr(description).encode() + values.tobytes()).hexdigest()
+
+        kernels = [(kernel.family.name, float(kernel.bandwidth), kernel.columns) for kernel in design.kernels]
+        slopes = loss.slope(np.linspace(-9, 9, len(design.y)), design.y)
+        plain: dict[str, Any] = {"nu": objective.nu, "p": objective.p, "rule": algorithm.rule, "Cq": algorithm.Cq}
+        plain |= run.model_dump(include={"steps", "seed", "precision"})
         return {name: str(value) for name, value in plain.items()} | {
-            name: hashlib.sha256(np.asarray(values, np.float32).tobytes()).hexdigest()
-            for name, values in functions.items()
+            "data": self.data_hash,
+            # Single precision forgives the last bits, which depend on the machine.
+            "loss": digest((loss.name, loss.M), slopes.astype(np.float32)),
+            "kernels": digest(kernels, design.gram.mean(axis=(1, 2)).astype(np.float32)),
+            "theta or offset": digest("", algorithm.steps(self.t.astype(float))),
         }
 
 

@@ -19,14 +19,14 @@ TOLERANCE = {np.float32: 3e-4, np.float64: 1e-13}  # the relative error at which
 
 def solve(block: Block, system: System, state: State, variant: Variant) -> tuple[Array, Array]:
     """Return the weights d and the coefficients c, each [S, B], and advance the norms."""
-    (B, _, m), objective = block.column.shape, variant.objective
+    (_, B, m), objective = block.column.shape, variant.objective
     gentle = B * max(system.gamma.tolist()) * (objective.loss.L + objective.nu) <= 1.1
     swept = gentle and B > 4 and m <= MAX_SWEPT_KERNELS and variant.algorithm.rule != "dual"
     return (_sweep if swept else _march)(block, system, state, variant, Weights(m, objective.p, variant.algorithm.Cq))
 
 
 def _march(block: Block, system: System, state: State, variant: Variant, weights: Weights) -> tuple[Array, Array]:
-    (B, S, m), objective, rule = block.column.shape, variant.objective, variant.algorithm.rule
+    (S, B, m), objective, rule = block.column.shape, variant.objective, variant.algorithm.rule
     p, slope, dual, norms = objective.p, objective.loss.slope, rule == "dual", state.norms_sq
     powers = powers_of(norms, p, dual=dual)
     slots = block.draws.kernel.T * S + np.arange(S)  # of the drawn blocks in a flattened [m, S]
@@ -66,7 +66,7 @@ def _running_sum(B: int) -> Array:
 
 
 def _sweep(block: Block, system: System, state: State, variant: Variant, weights: Weights) -> tuple[Array, Array]:
-    (B, S, m), objective, real = block.column.shape, variant.objective, block.cosines.dtype
+    (S, B, m), objective, real = block.column.shape, variant.objective, block.cosines.dtype
     system.cross[:, 0] *= earlier(B, S, real.char)
     cross, y = system.cross.transpose(1, 2, 0, 3), block.y
     old = np.empty((2, S, B))  # of F, then of H

@@ -131,6 +131,7 @@ _TABLES: dict[str, type[Table]] = {
     "model": ModelSettings,
     "algorithm": AlgorithmSettings,
     "run": RunSettings,
+    "kernels": KernelSettings,
 }
 _SHORT_KEYS = {name: f"{table}.{name}" for table, kind in _TABLES.items() for name in kind.model_fields}
 _GREEK = {"θ": "theta", "ν": "nu"}
@@ -177,7 +178,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 def load_experiment(
     source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any] | Iterable[str] = ()
 ) -> Experiment:
-    """Read an experiment from a TOML file, a built-in data set's name, or a mapping laid out like the file.
+    """Read an experiment from a TOML file or a mapping like one, or take the defaults for a data file or built-in.
 
     `overrides` is a mapping such as `{"run.seeds": 8}` or a list such as `["run.seeds=8"]`.
     """
@@ -187,6 +188,8 @@ def load_experiment(
         settings = Experiment.parse(source).as_dict()
     elif str(source) in BUILTINS and not Path(source).is_file():
         settings = {"data": {"builtin": str(source)}}
+    elif Path(source).suffix.lower() in (".csv", ".tsv", ".libsvm"):
+        settings = {"data": {"file": str(source)}}
     elif not Path(source).exists() and not Path(source).suffix:
         raise InputError(f"'{source}' is neither a file nor a built-in data set; {suggestion(str(source), BUILTINS)}")
     else:

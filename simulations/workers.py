@@ -99,7 +99,7 @@ def run_locally(
         workers = workers if job.seconds * len(trajectories) > POOL_SECONDS else 1
     chunks = job.chunks(trajectories, workers)
     with _counters(len(chunks), job.steps * len(trajectories), progress) as done:
-        pool = Parallel(min(workers, len(chunks)), return_as="generator_unordered", batch_size=1)
+        pool = Parallel(min(workers, len(chunks)), return_as="generator_unordered", batch_size=1, max_nbytes="16M")
         yield from pool(delayed(job.run)(chunk, done, slot, os.getpid()) for slot, chunk in enumerate(chunks))
 
 

@@ -155,6 +155,10 @@ def test_a_problem_that_cannot_fit_is_refused_before_it_is_allocated(triply, mon
     assert triply("simulate", "ripple", "--set", "seeds=10000000").refused("lower seeds")
 
 
+def test_a_data_file_stands_in_for_an_experiment(triply):
+    assert "64 rows" in triply("simulate", RIPPLE64.with_suffix(".csv"), "--set", "steps=10").out
+
+
 def test_init_writes_a_file_that_runs_and_never_replaces_one(triply):
     assert triply("init").code == 0
     shown = triply("simulate", "experiment.toml", "--set", "run.steps=100", "--set", "points=30").out

@@ -51,7 +51,18 @@ def test_more_seeds_run_only_what_is_missing_and_fewer_lose_nothing(tmp_path, mo
 
 @pytest.mark.parametrize(
     "changes",
-    [{"nu": 0.6}, {"theta": 17}, {"offset": 3}, {"steps": 300}, {"run.seed": 1}, {"loss": "huber"}, {"p": 3}, {"Cq": 9}]
+    [
+        {"nu": 0.6},
+        {"theta": 16 + 1e-9},
+        {"kernels.1.bandwidth": 0.7 + 1e-12},
+        {"theta": 17},
+        {"offset": 3},
+        {"steps": 300},
+        {"run.seed": 1},
+        {"loss": "huber"},
+        {"p": 3},
+        {"Cq": 9},
+    ]
     + [{"kernels.1.bandwidth": 0.71}, {"kind": "matern"}, {"precision": "double"}, {"rule": "dual"}, {"holdout": 0.2}],
     ids=str,
 )

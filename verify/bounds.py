@@ -114,7 +114,7 @@ def aligned(bound: Bound) -> str:
         shown = "" if value is None else " = " + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{value:.4g}")
         ending = r" \quad \text{(no value)}" if name in bound.withheld else shown
         rows.append(f"{latex(positive(name))} &= {latex(formula)}{ending}")
-    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+    return "\\begin{aligned}\n" + " \\\\[4pt]\n".join(rows) + "\n\\end{aligned}"
 
 
 @cache

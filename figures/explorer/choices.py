@@ -82,7 +82,8 @@ class Choices:
             return replace(self, complaint=str(error))
 
     def nearest_stop(self, name: str) -> int:
-        return int(np.abs(np.arctan(np.log1p(SLIDERS[name].stops)) - np.arctan(np.log1p(getattr(self, name)))).argmin())
+        logs = np.log(np.clip([getattr(self, name), *SLIDERS[name].stops], 1e-9, 1e9))
+        return int(np.abs(logs[1:] - logs[0]).argmin())
 
     def experiment(self) -> Experiment:
         """Return the preview's experiment."""

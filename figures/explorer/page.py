@@ -1,6 +1,7 @@
 """The explorer's controls and layout."""
 
 import base64
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
@@ -29,17 +30,13 @@ def _changer(set_choices: Setter, name: str, meaning: Callable[[Any], Any] = lam
 
 
 def sliders(choices: Choices, set_choices: Setter) -> Controls:
-    return {
-        name: mo.ui.slider(
-            0,
-            len(stops) - 1,
-            value=choices.nearest_stop(name),
-            debounce=True,
-            full_width=True,
-            on_change=_changer(set_choices, name, stops.__getitem__),
-        )
-        for name, (_, stops) in SLIDERS.items()
-    }
+    def slider(name: str, stops: list[float]) -> Any:
+        steps = [999 if math.isinf(stop) else stop for stop in stops]  # a slider cannot hold p = ∞
+        changer = _changer(set_choices, name, dict(zip(steps, stops, strict=True)).__getitem__)
+        start = steps[choices.nearest_stop(name)]
+        return mo.ui.slider(steps=steps, value=start, debounce=True, full_width=True, on_change=changer)
+
+    return {name: slider(name, stops) for name, (_, stops) in SLIDERS.items()}
 
 
 def entries(choices: Choices, set_choices: Setter) -> Controls:

@@ -282,7 +282,7 @@ STEPS = (
         PART_3,
         depends_on=("L5.2",),
         needs_reconstruction=True,
-        note="The missing γ_t matters on its own. (41) and (48) have it.",
+        note="This is not printed: it shows that the missing γ_t matters on its own. (41) and (48) have it.",
     ),
     Step(
         "A1.3.sign",
