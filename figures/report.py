@@ -59,10 +59,10 @@ def _summary(by_id: dict[str, Checked]) -> Iterator[str]:
         f"[Theorem A](#what-holds-instead) ({says('thmA')}) gives 1/t for the same update with a larger θ and an "
         f"offset. Theorem B ({says('thmB')}) gives it for a dual update, with no threshold."
     )
+    counts = " and ".join(f"{n} are {verdict}" for verdict, n in sorted(verdicts.items()))
     yield (
-        f"Of {len(paper)} checks, {' and '.join(f'{n} are {verdict}' for verdict, n in sorted(verdicts.items()))}. That "
-        "is no count of errors: it takes in single lines, failures that later steps inherit, and two partial repairs "
-        "that the supplement does not print."
+        f"Of {len(paper)} checks, {counts}. That is no count of errors: it takes in single lines, failures that "
+        "later steps inherit, and two partial repairs that the supplement does not print."
     )
     yield "\n".join(
         [
