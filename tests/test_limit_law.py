@@ -73,9 +73,11 @@ def test_the_measurement_ends_on_the_prediction(changes):
 
 
 def test_below_the_threshold_it_gives_the_exponent_and_no_constant():
-    run = simulate(small([1], nu=1, theta=0.25, offset=0, steps=10_000, seeds=64))
+    run = simulate(small([1], nu=1, theta=0.25, offset=0, steps=10_000, seeds=1024))
     assert run.limit.constant is None
-    assert run.fit.exponent == pytest.approx(run.limit.exponent, abs=0.05)
+    stderr = (run.fit.interval[1] - run.fit.exponent) / 1.96
+    next_order = 1 / np.sqrt(1000) / 2  # the 1/t term beside t^(−1/2), where the fit starts
+    assert run.fit.exponent == pytest.approx(run.limit.exponent, abs=3 * stderr + next_order) and stderr < 0.01
 
 
 def test_the_best_theta_minimises_the_constant():
