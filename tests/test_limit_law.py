@@ -73,7 +73,8 @@ def test_the_measurement_ends_on_the_prediction(changes):
 
 
 def test_below_the_threshold_it_gives_the_exponent_and_no_constant():
-    run = simulate(small([1], nu=1, theta=0.25, offset=0, steps=10_000, seeds=1024))
+    # A large ν, because F − H decays at the same rate as H and otherwise slows the approach for many decades.
+    run = simulate(small([1], nu=50, theta=0.005, offset=0, steps=10_000, seeds=1024))
     assert run.limit.constant is None
     stderr = (run.fit.interval[1] - run.fit.exponent) / 1.96
     next_order = 1 / np.sqrt(1000) / 2  # the 1/t term beside t^(−1/2), where the fit starts
