@@ -203,5 +203,7 @@ def save_figures(
             with replacing(out / f"{recipe.name}.json") as draft:
                 draft.write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
         figure = render(recipe, table, None, style)
-        written += [save(figure, out / f"{recipe.name}.{suffix}", style) for suffix in formats]
+        for suffix in formats:
+            written.append(save(figure, out / f"{recipe.name}.{suffix}", style))
+            figure.set_layout_engine("none")  # keep the layout for the other formats
     return written
