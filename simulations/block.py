@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 class System(NamedTuple):
-    """With z_s = c_s/after_s, F_t(x_t) = Σ_r old_f + Σ_s cross·own_s·z_s and h_r(x_t) ∝ old_h + Σ_s cross·z_s."""
+    """With z_s = c_s/after_s, F_t(x_t) = weights·old_f + cross·(own·z) and h_r(x_t) ∝ old_h + cross·z."""
 
     gamma: Array  # [B]
     shrink: Array  # 1 − γν, [B]

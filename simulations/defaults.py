@@ -10,7 +10,7 @@ from .data import Dataset
 from .kernels import PHI
 from .losses import Array
 from .optimum import Optimum
-from .problem import Objective
+from .problem import Design, Objective
 from .settings import Experiment, KernelSettings
 
 NU = 0.01
@@ -79,9 +79,12 @@ def default_Cq(optimum: Optimum) -> float:
     return _rounded_up(min(2 * optimum.max_psi, MAX_CQ))
 
 
-def default_precision(objective: Objective, gamma: Array) -> str:
-    """Single, unless the first steps `gamma` could carry the iterates towards its largest number."""
+def default_precision(design: Design, objective: Objective, gamma: Array) -> str:
+    """Single, unless the first steps `gamma` or the scales could overflow it, or the features' angles are huge."""
     loss = objective.loss
     stiffness = objective.nu + (loss.L * PHI if loss.M is None else 0)
     growth = np.log(np.maximum(gamma * stiffness - 1, 1)).sum()
-    return "double" if growth > 10 or not 1e-12 < objective.nu < 1e12 else "single"
+    reach = np.abs(design.x).max(axis=0, keepdims=True)
+    angle = max(kernel.view(reach).max() for kernel in design.kernels)
+    moderate = all(1e-12 < size < 1e12 for size in (objective.nu, np.abs(design.y).max()))
+    return "single" if growth <= 10 and angle <= 1e3 and moderate else "double"

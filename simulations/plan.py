@@ -210,10 +210,8 @@ class Planner:
         return Algorithm(rule, experiment["theta"], experiment["offset"], Cq, self.schedule)
 
     def _precision(self, experiment: Experiment, problem: Problem) -> str:
-        first = np.arange(1.0, min(experiment.run.steps, 1000) + 1)
-        if not 1e-12 < np.abs(problem.design.y).max() < 1e12:
-            return "double"
-        return defaults.default_precision(problem.objective, self._algorithm(experiment, problem).steps(first))
+        gamma = self._algorithm(experiment, problem).steps(np.arange(1.0, min(experiment.run.steps, 1000) + 1))
+        return defaults.default_precision(problem.design, problem.objective, gamma)
 
 
 def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:

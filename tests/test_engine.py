@@ -77,6 +77,10 @@ def test_single_precision_matches_double():
     np.testing.assert_allclose(single.paths["e"], double.paths["e"], rtol=1e-3)
 
 
+def test_inputs_far_wider_than_the_bandwidth_get_double_precision():
+    assert [Planner().plan(small([width])).experiment["precision"] for width in (1, 1e-6)] == ["single", "double"]
+
+
 def test_memory_does_not_grow_with_the_steps():
     def peak(steps):
         tracemalloc.start()
