@@ -16,7 +16,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from triply import simulations, verify
-from triply.simulations import InputError, Run, Sweep, load_run, replacing, require_writable, suggestion, write_csv
+from triply.simulations import (
+    InputError,
+    Run,
+    Sweep,
+    load_run,
+    replacing,
+    require_writable,
+    suggestion,
+    write_csv,
+    write_text,
+)
 
 from . import coefficients, constants_map, convergence, feature_gap, lemma_a1, rate, rules, single_kernel, weights
 from .presets import preset_runs
@@ -200,8 +210,7 @@ def save_figures(
         table, origin = _numbers(recipe, kept or source, quick)
         if kept != out:
             write_csv(table, out / f"{recipe.name}.csv")
-            with replacing(out / f"{recipe.name}.json") as draft:
-                draft.write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+            write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", out / f"{recipe.name}.json")
         figure = render(recipe, table, None, style)
         for suffix in formats:
             written.append(save(figure, out / f"{recipe.name}.{suffix}", style))

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from triply.simulations import replacing
+from triply.simulations import write_text
 from triply.verify import HYPOTHESES, LEGEND, Audit, Checked, Outcome, check
 
 from . import rate
@@ -175,6 +175,5 @@ def write_report(path: str | Path = "results/paper_checks.md", figures: str | Pa
     """Check every step and write the report around figures that are already saved. Return the verdicts."""
     saved_numbers("rate", Path(figures))
     path, audit = Path(path), check()
-    with replacing(path) as draft:
-        draft.write_text(report(audit, Path(figures), path.parent), encoding="utf-8", newline="\n")
+    write_text(report(audit, Path(figures), path.parent), path)
     return audit

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from triply.simulations import replacing
+from triply.simulations import write_text
 from triply.verify import Audit, constants
 
 from .convergence import RECIPE
@@ -36,8 +36,7 @@ def reproduce(
         "constants.tex": constants().latex(),
     }
     for name, text in texts.items():
-        with replacing(out / name) as draft:
-            draft.write_text(text + "\n", encoding="utf-8")
+        write_text(text + "\n", out / name)
     progress(0.9)
     audit = write_report(out / "paper_checks.md", out)
     return Reproduction((*files, *(out / name for name in (*texts, "paper_checks.md"))), audit)

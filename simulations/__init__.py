@@ -3,7 +3,7 @@
 from .data import load_data, ripple_target
 from .errors import InputError, suggestion
 from .estimates import Fit, mean_and_stderr
-from .files import Table, read_toml, replacing, require_writable, write_csv
+from .files import Table, read_toml, replacing, require_writable, write_csv, write_text
 from .kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
 from .limit import Limit, LimitLaw
 from .literal import Draw, History, Literal
@@ -15,7 +15,7 @@ from .results import Run, Sweep
 from .runner import library_versions, run_plans, simulate
 from .settings import BUILTINS, Experiment, Rule, json_ready, load_experiment, write_template
 from .storage import load_run
-from .weights import kernel_weights
+from .weights import kernel_weights, require_room
 
 __all__ = [
     "BUILTINS",
@@ -50,6 +50,7 @@ __all__ = [
     "named_loss",
     "read_toml",
     "replacing",
+    "require_room",
     "require_writable",
     "ripple_target",
     "run_plans",
@@ -57,4 +58,5 @@ __all__ = [
     "suggestion",
     "write_csv",
     "write_template",
+    "write_text",
 ]

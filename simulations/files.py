@@ -100,6 +100,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
+def write_text(text: str, path: Path) -> None:
+    """Write UTF-8 text with Unix line ends."""
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
 def write_csv(table: Any, path: Path) -> None:
     """Write a data frame. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with replacing(path) as draft:

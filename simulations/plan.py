@@ -24,6 +24,7 @@ from .optimum import Optimum, find_optimum
 from .problem import Algorithm, Design, Objective, Schedule
 from .settings import MAX_KERNELS, Experiment
 from .state import Variant
+from .weights import require_room
 
 MAX_SWEEP = 1000
 
@@ -205,8 +206,7 @@ class Planner:
         rule, Cq, m, p = experiment.algorithm.rule, experiment["Cq"], problem.design.m, problem.objective.p
         if rule == "dual":
             return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)
-        if Cq < m ** (1 / p) * (1 - 1e-14):
-            raise InputError(f"Cq = {Cq:g} should be at least m^(1/p) = {m ** (1 / p):.10g}, or no weights fit")
+        require_room(Cq, m, p)
         return Algorithm(rule, experiment["theta"], experiment["offset"], Cq, self.schedule)
 
     def _precision(self, experiment: Experiment, problem: Problem) -> str:

@@ -7,12 +7,19 @@ import math
 
 import numpy as np
 
+from .errors import InputError
 from .losses import Array
 
 
 def primal_exponent(p: float) -> float:
     """Return q = 2p/(p + 1)."""
     return 2 / (1 + 1 / p)
+
+
+def require_room(Cq: float, m: float, p: float) -> None:
+    """Refuse a floor so high that no weights have ‖d‖_p = 1."""
+    if Cq < (least := m ** (1 / p)) * (1 - 1e-14):
+        raise InputError(f"Cq = {Cq:g} should be at least m^(1/p) = {least:.10g}, or no weights fit")
 
 
 def powers_of(norms_sq: Array, p: float, *, dual: bool = False) -> Array:

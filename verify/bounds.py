@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from triply.simulations import InputError, Plan, Run, json_ready, suggestion
+from triply.simulations import InputError, Plan, Run, json_ready, require_room, suggestion
 
 from . import exact
 from .derivation import NAMES, Derivation, as_positive, derive, positive, shipped
@@ -234,12 +234,8 @@ def constants(
     if unknown := sorted(given.keys() - known):
         raise InputError(f"unknown constant '{unknown[0]}'; {suggestion(unknown[0], sorted(known))}")
     values = read_values(source.constants if source else {}) | read_values(given)
-    if (
-        strict
-        and {"Cq", "m", "p"} <= values.keys()
-        and values["Cq"] < (least := values["m"] ** (1 / values["p"])) * (1 - 1e-14)
-    ):
-        raise InputError(f"Cq = {float(values['Cq']):g} should be at least m^(1/p) = {float(least):.10g}")
+    if strict and {"Cq", "m", "p"} <= values.keys():
+        require_room(*(float(values[name]) for name in ("Cq", "m", "p")))
     hypotheses = _hypotheses(printed, values)
     if source:
         rule = None if source.own_schedule else source.experiment.algorithm.rule

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import mpmath
 import sympy as sp
 
-from triply.simulations import replacing
+from triply.simulations import write_text
 
 from ..exact import show
 from ..formulas import Condition, latex, text
@@ -142,8 +142,7 @@ class RecursionResult:
         scripts = [script for obligation in self.obligations for script in obligation.smtlib()]
         paths = [Path(folder, f"obligation-{number:02}.smt2") for number in range(1, len(scripts) + 1)]
         for path, script in zip(paths, scripts, strict=True):
-            with replacing(path) as draft:
-                draft.write_text(script, encoding="utf-8")
+            write_text(script, path)
         return paths
 
 
