@@ -95,7 +95,8 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
         )
     _theorems(run)
     if curve is not None:
-        above = run.t[run.e - 2 * np.nan_to_num(run.stderr) > curve * (1 + 1e-9)]
+        least = np.where(np.isnan(run.e), np.inf, run.e - 2 * np.nan_to_num(run.stderr))  # NaN is an overflow
+        above = run.t[least > curve * (1 + 1e-9)]
         say(
             f"Your bound is first exceeded at t = {above[0]}."
             if len(above)

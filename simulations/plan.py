@@ -126,7 +126,7 @@ class Plan:
             # Single precision forgives the last bits, which depend on the machine.
             "loss": digest((loss.name, loss.M), slopes.astype(np.float32)),
             "kernels": digest(kernels, design.gram.mean(axis=(1, 2)).astype(np.float32)),
-            "theta or offset": digest("", algorithm.steps(self.t.astype(float))),
+            "theta or offset": digest("", algorithm.steps(np.unique(np.geomspace(1, run.steps, 10**4).round()))),
         }
 
 

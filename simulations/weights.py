@@ -4,6 +4,7 @@ The powers u_r are ‖h_r‖^q, or ‖w_r‖^q* when the state is the dual one. 
 """
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,10 +17,10 @@ def primal_exponent(p: float) -> float:
     return 2 / (1 + 1 / p)
 
 
-def require_room(Cq: float, m: float, p: float) -> None:
+def require_room(Cq: float | Fraction, m: float | Fraction, p: float | Fraction) -> None:
     """Refuse a floor so high that no weights have ‖d‖_p = 1."""
     if Cq < (least := m ** (1 / p)) * (1 - 1e-14):
-        raise InputError(f"Cq = {Cq:g} should be at least m^(1/p) = {least:.10g}, or no weights fit")
+        raise InputError(f"Cq = {float(Cq):g} should be at least m^(1/p) = {float(least):.10g}, or no weights fit")
 
 
 def powers_of(norms_sq: Array, p: float, *, dual: bool = False) -> Array:

@@ -165,6 +165,11 @@ def test_an_overflow_is_counted_and_never_dropped(triply):
     assert strict_json(triply("simulate", "diverges.toml", "--json", "--plot", "diverges.png").out)["e"][-1] is None
 
 
+def test_an_overflow_exceeds_a_users_bound(triply, tmp_path):
+    (tmp_path / "e.toml").write_text(small(theta=1e100, offset=0, steps=20).to_toml())
+    assert "first exceeded" in triply("simulate", "e.toml", "--bound", "1e300").out
+
+
 def test_a_huge_overshoot_gets_double_precision_and_recovers():
     run = simulate(small([1], theta=400, offset=0, steps=3000))
     assert run.e.max() > 1e100 and not run.overflowed and run.e[-1] < run.e[0] * 100

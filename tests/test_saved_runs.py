@@ -76,6 +76,12 @@ def test_other_settings_are_never_mixed_in_or_overwritten_unasked(tmp_path, chan
     assert same_paths(simulate(small(**changes), out=out, overwrite=True), load_run(out))
 
 
+def test_a_schedule_that_differs_between_checkpoints_reuses_nothing(tmp_path):
+    simulate(small(), schedule=lambda t: 1 / t, out=tmp_path / "run.npz")
+    with pytest.raises(InputError, match="other settings"):
+        simulate(small(), schedule=lambda t: (t != 111) / t, out=tmp_path / "run.npz")
+
+
 def test_a_changed_data_file_reuses_nothing(tmp_path):
     data = tmp_path / "d.csv"
     experiment = load_experiment({"data": {"file": data}}, {"steps": 10, "seeds": 2})

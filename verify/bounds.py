@@ -235,7 +235,7 @@ def constants(
         raise InputError(f"unknown constant '{unknown[0]}'; {suggestion(unknown[0], sorted(known))}")
     values = read_values(source.constants if source else {}) | read_values(given)
     if strict and {"Cq", "m", "p"} <= values.keys():
-        require_room(*(float(values[name]) for name in ("Cq", "m", "p")))
+        require_room(values["Cq"], values["m"], values["p"])
     hypotheses = _hypotheses(printed, values)
     if source:
         rule = None if source.own_schedule else source.experiment.algorithm.rule
