@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .losses import Array
 from .state import Tables
 
-Index = NDArray[np.intp]
+Index = NDArray[np.signedinteger]
 
 
 class Draws(NamedTuple):
@@ -29,7 +29,10 @@ def page_length(dimensions: int) -> int:
 
 
 def draw_pages(tables: Tables, seed: int, trajectories: Sequence[int]) -> Iterator[Draws]:
-    """Yield the draws of steps 1, 2, … a page at a time. The precision rounds them and does not change them."""
+    """Yield the draws of steps 1, 2, … a page at a time. Each page overwrites the last.
+
+    The precision rounds the draws and does not change them.
+    """
     dimensions = tables.x.shape[1] - 1
     length = page_length(dimensions)
     generators = [
@@ -43,18 +46,19 @@ def draw_pages(tables: Tables, seed: int, trajectories: Sequence[int]) -> Iterat
             for kernel in tables.kernels
         ]
     )
-    unit = np.empty((length, dimensions))
+    unit, scales = np.empty((length, dimensions)), scales.T.copy()
+    point, chosen = np.empty((2, len(generators), length), np.int32)
+    frequency = np.empty((len(generators), dimensions + 1, length), tables.x.dtype)
     while True:
-        point, chosen = np.empty((2, len(generators), length), np.intp)
-        frequency = np.empty((len(generators), dimensions + 1, length), tables.x.dtype)
         for k, rng in enumerate(generators):
             cell, turn = rng.random((2, length))
-            cell = (cell * (tables.m * tables.n)).astype(np.intp)
-            chosen[k] = cell // tables.n
-            point[k] = cell - chosen[k] * tables.n
+            cell = (cell * (tables.m * tables.n)).astype(np.int32)
+            kernel = np.floor_divide(cell, tables.n, out=chosen[k])
+            np.subtract(cell, kernel * tables.n, out=point[k])
             for number, family in enumerate(families):
-                rows = slice(None) if len(families) == 1 else family_of[chosen[k]] == number
-                unit[rows] = family.frequencies(rng, (len(chosen[k, rows]), dimensions))
-            unit *= scales.take(chosen[k], axis=0, mode="wrap")
-            frequency[k, :-1], frequency[k, -1] = unit.T, 2 * np.pi * turn
+                rows = slice(None) if len(families) == 1 else family_of[kernel] == number
+                unit[rows] = family.frequencies(rng, (len(kernel[rows]), dimensions))
+            scaled = scales.take(kernel, axis=1, mode="wrap")
+            scaled *= unit.T
+            frequency[k, :-1], frequency[k, -1] = scaled, 2 * np.pi * turn
         yield Draws(point, chosen, frequency.mT)

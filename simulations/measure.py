@@ -26,12 +26,13 @@ GROUP_ELEMENTS = 2**16  # trajectories are measured in groups whose arrays stay 
 
 def predictions(state: State, variant: Variant) -> Array:
     """Return F_t at every point, [S, points]."""
-    return np.vecmat(_scale(state, variant).astype(state.f.dtype), state.f).astype(float)
+    f = state.values[0]
+    return np.vecmat(_scale(state, variant).T.astype(f.dtype, order="C"), f.swapaxes(0, 1)).astype(float)
 
 
 def _weights(state: State, variant: Variant) -> Array:
     algorithm = variant.algorithm
-    return kernel_weights(state.norms_sq, variant.objective.p, algorithm.Cq, dual=algorithm.rule == "dual").T
+    return kernel_weights(state.norms_sq, variant.objective.p, algorithm.Cq, dual=algorithm.rule == "dual")
 
 
 def _scale(state: State, variant: Variant) -> Array:
@@ -41,25 +42,25 @@ def _scale(state: State, variant: Variant) -> Array:
 
 def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Index, r: Index) -> dict[str, Array]:
     """Measure the state before the step that draws point i and kernel r. It also refreshes the running norms."""
-    (S, m, n), objective = state.h.shape, variant.objective
-    loss, y, scale = objective.loss, tables.y[:n], _scale(state, variant)
+    (m, S, n), objective = state.alpha.shape, variant.objective
+    loss, y, scale, k = objective.loss, tables.y[:n], _scale(state, variant), np.arange(S)
     targets = {"e": variant.optimum} | ({"e_attractor": variant.attractor} if variant.attractor else {})
-    centres = {name: (np.outer(at.weights, at.coefficients), at.values) for name, at in targets.items()}
-    out: dict[str, Array] = {name: np.empty(S) for name in targets}
-    stored_norms, H, h_r = np.empty((S, m)), np.empty((S, n)), np.empty((S, n))
+    stored_norms, H = np.empty((m, S)), np.empty((S, n))
+    inner = {name: np.empty((m, S)) for name in targets}
     size = max(1, GROUP_ELEMENTS // (m * n))
     for start in range(0, S, size):
         group = slice(start, start + size)
-        h = state.h[group].astype(float)
-        stored_norms[group] = np.vecdot(state.alpha[group], h)
-        h *= scale[group, :, None]
-        alpha = state.alpha[group] * scale[group, :, None]
-        H[group], h_r[group] = h.sum(axis=1), h[np.arange(len(h)), r[group]]
-        for name, (coefficients, values) in centres.items():
-            out[name][group] = np.vecdot(alpha - coefficients, h - values).sum(axis=1)
-    out["weights"] = _weights(state, variant)
-    F, norms_sq = predictions(state, variant), stored_norms * scale**2
-    state.norms_sq[:] = (stored_norms * state.scale**2).T
+        h, alpha = state.values[1, :, group, :n].astype(float), state.alpha[:, group]
+        stored_norms[:, group] = np.vecdot(alpha, h)
+        H[group] = np.vecmat(scale[:, group].T.copy(), h.swapaxes(0, 1))
+        for name, at in targets.items():
+            inner[name][:, group] = np.vecdot(alpha, at.values[:, None])
+            inner[name][:, group] += at.weights[:, None] * np.vecdot(h, at.coefficients)
+    F, norms_sq = predictions(state, variant), (stored_norms * scale**2).T.copy()
+    out = {name: norms_sq.sum(axis=1) - (scale * inner[name]).sum(axis=0) + at.norm_sq for name, at in targets.items()}
+    out["weights"] = _weights(state, variant).T
+    state.norms_sq = stored_norms * state.scale**2
+    h_r = state.values[1, r, k, :n] * scale[r, k, None]
 
     out["gap"] = objective.value(H, y, norms_sq) - variant.optimum.objective
     out["feature_gap"] = np.square(F[:, :n] - H).mean(axis=1)
@@ -67,10 +68,10 @@ def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Ind
         held, truth = F[:, n:], tables.y[n:]
         out["test_error"] = ((1 - np.sign(held * truth)) / 2 if loss.binary else (held - truth) ** 2).mean(axis=1)
     if variant.algorithm.rule == "block":
-        k, nu = np.arange(S), objective.nu
+        nu = objective.nu
         d, g, slopes = out["weights"][k, r], loss.slope(F[k, i], y[i]), loss.slope(H, y)
         error = h_r - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩
-        out["gamma"], out["c"], out["a_squares"] = np.full(S, gamma), state.mass[k, r], state.squares.sum(axis=1)
+        out["gamma"], out["c"], out["a_squares"] = np.full(S, gamma), state.mass[r, k], state.squares.sum(axis=0)
         out["term_M"] = gamma**2 * ((d * g) ** 2 + 2 * nu * d * g * h_r[k, i] + nu**2 * norms_sq[k, r])
         out["term_N"] = gamma * d * (np.vecdot(slopes, error) / n - slopes[k, i] * error[k, i])
         out["term_R"] = gamma * d * (slopes[k, i] - g) * error[k, i]

@@ -1,5 +1,6 @@
 """What the engine holds for a group of trajectories."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,16 @@ from .kernels import Kernel
 from .losses import Array
 from .optimum import Optimum
 from .problem import Algorithm, Design, Objective
+
+NEGLIGIBLE = 1e-20  # smaller kernel values become 0 in single precision, where their subnormal products are slow
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> Array:
+    """Return zeros that start on a cache line, which NumPy's own arrays seldom do."""
+    size = math.prod(shape) * dtype.itemsize
+    raw = np.full(size + 64, 0, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +37,9 @@ class Tables:
     def of(cls, design: Design, real: type) -> "Tables":
         x: Array = np.column_stack([design.x, np.ones(len(design.x))]).astype(real)
         gram: Array = design.gram.reshape(-1, design.n).astype(real, copy=False)
+        if real is np.float32 and gram.min() < NEGLIGIBLE:
+            for rows in np.array_split(gram, 1 + gram.size // 2**16):
+                rows *= np.abs(rows) >= NEGLIGIBLE
         return cls(x, x.T.copy(), design.y, gram, design.kernels, design.m, design.n)
 
 
@@ -46,25 +60,24 @@ class State:
     Shrinking a block so touches one number, which stays in double precision however small γν is.
     """
 
-    f: Array  # f_r at every point, [S, m, points]
-    h: Array  # h_r at the training points, [S, m, n]
-    alpha: Array  # the coefficients of h_r, [S, m, n]
-    scale: Array  # [S, m]
+    values: Array  # f_r, then h_r, at every point, [2, m, S, points]
+    alpha: Array  # the coefficients of h_r, [m, S, n]
+    scale: Array  # [m, S]
     norms_sq: Array  # ‖h_r‖², [m, S]
-    mass: Array  # Σ|v^i| of each block, which is c_t when it is drawn, [S, m]
-    squares: Array  # Σ(a^i)² of each block, [S, m]
+    mass: Array  # Σ|v^i| of each block, which is c_t when it is drawn, [m, S]
+    squares: Array  # Σ(a^i)² of each block, [m, S]
 
     @classmethod
     def zero(cls, tables: Tables, trajectories: int) -> "State":
         S, m, n = trajectories, tables.m, tables.n
-        f, h = (np.zeros((S, m, points), tables.x.dtype) for points in (len(tables.x), n))
-        return cls(f, h, np.zeros((S, m, n)), np.ones((S, m)), np.zeros((m, S)), np.zeros((S, m)), np.zeros((S, m)))
+        values = aligned_zeros((2, m, S, len(tables.x)), tables.x.dtype)
+        return cls(values, np.zeros((m, S, n)), np.ones((m, S)), *np.zeros((3, m, S)))
 
     def fold_scale(self) -> None:
         """Multiply in each scale that has left a safe range; among them is 0, after a step with γν = 1."""
         size = np.abs(self.scale)
         if size.min() < 1e-4 or size.max() > 1e4:
             unsafe = (size < 1e-4) | (size > 1e4)
-            for stored in (self.f, self.h, self.alpha):
+            for stored in (*self.values, self.alpha):
                 stored[unsafe] *= self.scale[unsafe][:, None]
             self.scale[unsafe] = 1

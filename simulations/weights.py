@@ -11,6 +11,8 @@ import numpy as np
 from .errors import InputError
 from .losses import Array
 
+LEVEL_TOLERANCE = {np.float32: 3e-5, np.float64: 1e-13}  # relative, by the engine's precision
+
 
 def primal_exponent(p: float) -> float:
     """Return q = 2p/(p + 1)."""
@@ -54,8 +56,12 @@ class Weights:
             if seen == self._seen if self._free is not None else b"\0" not in seen:
                 break
             self._seen, self._free = seen, free.astype(float) if b"\0" in seen else None
-            self._room = 1 - self.share * (self.m - np.add.reduce(free.view(np.uint8), dtype=np.uint16))
+            self._room = self._room_for(free)
         return level
+
+    def _room_for(self, free: Array) -> Array:
+        """Return what the kernels that are off the floor have left of ‖d‖_p^p."""
+        return 1 - self.share * (self.m - np.add.reduce(free.view(np.uint8), dtype=np.uint16))
 
     def __call__(self, powers: Array, chosen: Array | None = None) -> Array:
         """Return all the weights, or those of the kernels whose powers are `chosen`."""
@@ -63,10 +69,48 @@ class Weights:
         if self.fixed:
             return np.full(chosen.shape, self.m**-self.exponent)
         level = self.level(powers)
-        if self._free is None:
-            return np.maximum((chosen / level) ** self.exponent, self.floor)
-        shares = np.divide(chosen, level, out=np.full(chosen.shape, 1 / self.m), where=level != 0)  # uniform at H = 0
+        if self._free is None or np.count_nonzero(level) == level.size:
+            shares = chosen / level
+        else:  # uniform at H = 0
+            shares = np.divide(chosen, level, out=np.full(chosen.shape, 1 / self.m), where=level != 0)
         return np.maximum(shares**self.exponent, self.floor)
+
+    def follow(self, old: Array, new: Array) -> None:
+        """Take note that one power of each trajectory has changed. Here nothing depends on it."""
+
+
+class FollowedWeights(Weights):
+    """For many kernels, of which a step changes one. In some trajectory, one nearly always crosses the floor.
+
+    So the level follows each change, and one pass over the powers corrects it for the crossings. Newton's method goes
+    on only while that correction is above the tolerance.
+    """
+
+    def __init__(self, powers: Array, p: float, Cq: float, real: np.dtype) -> None:
+        super().__init__(len(powers), p, Cq)
+        self._level = super().level(powers)
+        self._edge = self.share * self._level  # the power below which a kernel is on the floor
+        self._free = (free := powers > self._edge).astype(float)
+        self._room = self._room_for(free)
+        self._tolerance, self._buffer = np.array(LEVEL_TOLERANCE[real.type]), np.empty_like(powers)
+
+    def follow(self, old: Array, new: Array) -> None:
+        self._level = self._level + (np.maximum(new, self._edge) - np.maximum(old, self._edge)) / self._room
+
+    def level(self, powers: Array) -> Array:
+        level, buffer, moving = self._level, self._buffer, None
+        for _ in range(self.m + 2):
+            buffer[:] = self.share * level
+            excess = np.add.reduce(np.maximum(powers, buffer, out=buffer)) - level
+            if moving is not None:  # further passes for other trajectories leave a converged one as it is
+                excess *= moving
+            level = level + excess / self._room
+            self._edge, moving = self.share * level, np.abs(excess) > self._tolerance * level
+            if not np.count_nonzero(moving):
+                break
+            self._room = np.where(moving, self._room_for(powers > self._edge), self._room)
+        self._level = level
+        return level
 
 
 def kernel_weights(norms_sq: Array, p: float, Cq: float = math.inf, *, dual: bool = False) -> Array:

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import brentq
 from support import small
 
-from triply.simulations import Draw, Literal, Planner, recurrence, run_plans
+from triply.simulations import Draw, Literal, Planner, engine, run_plans
 from triply.simulations.draws import draw_pages
 from triply.simulations.state import Tables
 
@@ -120,11 +120,28 @@ def test_a_users_schedule():
     assert_follows_literal(small(steps=1500), schedule=lambda t: 0.5 / np.sqrt(t))
 
 
-def test_the_long_cases_reach_both_solvers_and_the_floor(monkeypatch):
-    used = set()
-    for name in ("_march", "_sweep"):
-        solver = getattr(recurrence, name)
-        monkeypatch.setattr(recurrence, name, lambda *args, f=solver, n=name: used.add(n) or f(*args))
+@pytest.fixture
+def methods(monkeypatch):
+    """The ways in which blocks of more than one step were taken: (solver, whether the window was all the points)."""
+    used, choose = set(), engine._method
+
+    def spy(tables, variant, gamma, shrink):
+        method = choose(tables, variant, gamma, shrink)
+        if method and len(gamma) > 1:
+            used.add((method.solve.__name__, method.everywhere))
+        return method
+
+    monkeypatch.setattr(engine, "_method", spy)
+    return used
+
+
+def test_the_long_cases_reach_both_solvers_and_the_floor(methods):
     run = assert_follows_literal(small(steps=3000, **CASES["binding floors"]))
-    assert used == {"_march", "_sweep"}
+    assert methods == {("march", True), ("sweep", False)}
     assert run.paths["weights"][:, -1].min() == 1 / 2.1
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_corner_with_more_points_than_fit_in_a_window(case, methods):
+    assert_follows_literal(small(steps=700, points=300, **CASES[case]))
+    assert methods and not any(everywhere for _, everywhere in methods)

@@ -1,0 +1,95 @@
+"""A block's steps, one after another. Each is a few dozen NumPy calls on all the trajectories."""
+
+import numpy as np
+
+from .block import Block, Solution, in_window
+from .draws import Index
+from .losses import Array
+from .state import State, Tables, Variant, aligned_zeros
+from .weights import FollowedWeights, Weights, powers_of
+
+FEW_KERNELS = 8  # up to here, going through all the kernels at each step costs less than keeping running totals
+
+
+class _Window:
+    """f and h in the window. A step takes its kernel's two rows out, adds its terms and puts them back."""
+
+    def __init__(self, tables: Tables, block: Block, state: State, *, running: bool) -> None:
+        values = in_window(block, state)
+        (_, m, S, W), real = values.shape, values.dtype
+        self._f, self._rows = values[0], values.reshape(-1, W)
+        self._drawn, self._terms = aligned_zeros((2, 2, S, W), real)
+        self._factors = np.empty((2, S, 1), real)
+        self._factor_f, self._factor_h = self._factors[..., 0]
+        self._drawn_h, (self._term_f, self._term_h) = self._drawn[1].ravel(), self._terms
+        self._training = self._term_h if block.sections is not None else self._term_h[:, : tables.n]
+        row = np.dtype((np.void, W * real.itemsize))  # `put` moves a row at once only if that is one item
+        self._whole_rows, self._whole_drawn = self._rows.view(row), self._drawn.view(row)
+        self._pairs = block.slot.T.copy()[:, None] + np.array([[0], [m * S]])
+        self._places, self._own, self._cosines = block.place.T.copy(), block.own.T.copy(), block.cosines
+        self._sections, self._gram, self._cells = block.sections, tables.gram, block.cell.T
+        self._total = None  # F, if it is kept running
+        if running:
+            scale = state.scale.T.astype(real, order="C")
+            self._total = np.vecmat(scale, self._f.swapaxes(0, 1), out=aligned_zeros((S, W), real))
+
+    def read(self, t: int, scale: Array) -> tuple[Array, Array]:
+        """Return F(x_t), whose blocks have the given scales, and the stored h_r(x_t)."""
+        place: Index = self._places[t]
+        self._rows.take(self._pairs[t], 0, self._drawn, "wrap")
+        if self._total is not None:
+            F = self._total.ravel()[place].astype(float)
+        else:
+            f = self._f[:, :, t] if self._sections is not None else self._f.reshape(len(scale), -1).take(place, 1)
+            F = np.add.reduce(scale * f)
+        return F, self._drawn_h[place].astype(float)
+
+    def add(self, t: int, stored: Array, before: Array, shrink: float) -> None:
+        """Add step t's terms, with the coefficient `stored`, to a block whose scale `before` has now shrunk."""
+        self._factor_h[:] = stored
+        np.multiply(self._factor_h, self._own[t], self._factor_f)
+        self._terms[:] = self._factors
+        self._term_f *= self._cosines[t]
+        self._training *= self._gram.take(self._cells[t], 0) if self._sections is None else self._sections[t]
+        self._drawn += self._terms
+        self._whole_rows.put(self._pairs[t], self._whole_drawn, "wrap")
+        if self._total is not None:  # F gains before·(shrink·f − (f − term)), where f is the row as now stored
+            change = self._drawn[0]
+            change *= shrink - 1
+            change += self._term_f
+            self._term_f[:] = before.astype(change.dtype)[:, None]
+            change *= self._term_f
+            self._total += change
+
+
+def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: Array, shrink: Array) -> Solution:
+    """Take the steps in the window, and advance the norms."""
+    (S, B), m, rule, Cq = block.slot.shape, tables.m, variant.algorithm.rule, variant.algorithm.Cq
+    p, slope, dual = variant.objective.p, variant.objective.loss.slope, rule == "dual"
+    powers, running = powers_of(state.norms_sq, p, dual=dual), rule == "block" and m > FEW_KERNELS
+    weights = Weights(m, p, Cq)
+    if running and not weights.fixed:
+        weights = FollowedWeights(powers, p, Cq, tables.x.dtype)
+    window, scale = _Window(tables, block, state, running=running), state.scale.copy()
+    scales, norms, flat_powers = scale.ravel(), state.norms_sq.ravel(), powers.ravel()
+    found = np.empty((3, B, S))
+    by_step = (gamma.tolist(), shrink.tolist(), block.slot.T.copy(), block.y.T.copy(), *found)
+    for t, (step, kept, slot, y, d, c, after) in enumerate(zip(*by_step, strict=True)):
+        power, before = flat_powers[slot], scales[slot]
+        d[:] = m if dual else weights(powers, power)
+        F, h = window.read(t, scale * weights(powers) if dual else scale)
+        np.multiply(-step * d, slope(F, y), c)
+        h *= np.multiply(before, kept, after)
+        window.add(t, c / after, before, kept)
+        norm = kept * kept * norms[slot] + c * (h + h + c)
+        if rule == "block":
+            scales[slot], norms[slot] = after, norm
+            flat_powers[slot] = changed = powers_of(norm, p)
+            weights.follow(power, changed)
+        else:
+            scales *= kept
+            norms *= kept * kept
+            norms[slot] = norm
+            powers[:] = powers_of(state.norms_sq, p, dual=dual)
+    d, c, after = found.mT.copy()
+    return Solution(d, c, after, scale)
