@@ -1,6 +1,5 @@
 """The Monte Carlo engine: many trajectories at once, a block of steps at a time, at O(n) a step."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from .sweep import sweep
 
 PER_DECADE = 10
 BLOCK = 64  # steps at most; it divides the length of a page of draws
+Solver = Callable[[Tables, Block, State, Variant, Array, Array], Solution]
 
 
 class Batch(NamedTuple):
@@ -38,47 +38,46 @@ class _Lane(NamedTuple):
     state: State
 
 
-class _Method(NamedTuple):
-    """How a variant takes a block. It changes the rounding, so it must not depend on who else runs."""
-
-    solve: Callable[[Tables, Block, State, Variant, Array, Array], Solution]
-    everywhere: bool  # whether the window is all the points
+def _sees_everywhere(tables: Tables) -> bool:
+    """Whether a block's window is all the points. That pays while they are few, the more so with many kernels."""
+    return len(tables.x) <= 96 + 8 * tables.m
 
 
-def _method(tables: Tables, variant: Variant, gamma: Array, shrink: Array) -> _Method | None:
-    """Choose by what was measured to be fastest. None asks for the block to be halved."""
-    B, m, objective = len(gamma), tables.m, variant.objective
-    # A block divides by products of its shrink factors, so those must not be extreme.
-    if B > 1 and shrink.min() < 0.75 and np.abs(np.log(np.abs(shrink))).sum() > 20:
+def _solver(tables: Tables, variant: Variant, gamma: Array, shrink: Array) -> Solver | None:
+    """Choose how to take a block, or None to halve it. That changes the rounding, so it ignores who else runs."""
+    B, objective = len(gamma), variant.objective
+    stiffness = max(gamma.tolist()) * (objective.loss.L + objective.nu)
+    sweeps = B > 4 and tables.m <= FEW_KERNELS and variant.algorithm.rule != "dual"
+    # A long block costs B² within it. That pays if one sweep will do, or if it saves passes over many values.
+    large = tables.m * tables.n > 8192 and not _sees_everywhere(tables)
+    if B > BLOCK // 2 and not (large or (sweeps and stiffness <= 0.01)):
         return None
-    gentle = gamma.max() * (objective.loss.L + objective.nu) <= 0.04
-    if gentle and B > 4 and m <= FEW_KERNELS and variant.algorithm.rule != "dual":
-        return _Method(sweep, everywhere=False)
-    # A lone step may have γν = 1, and then its coefficient is in range only once it has been settled.
-    everywhere = B > 1 and len(tables.x) <= 96 + 8 * m
-    # Long blocks pay only by spreading less often, which passes over all m·n values.
-    return _Method(march, everywhere) if B <= BLOCK // 2 or (m * tables.n > 8192 and not everywhere) else None
+    if sweeps and stiffness <= 0.04:
+        return sweep
+    # A block divides by products of its shrink factors, so those must not be extreme.
+    return None if B > 1 and np.abs(np.log(np.abs(shrink))).sum() > 20 else march
 
 
 def _advance(tables: Tables, draws: Draws, lanes: Sequence[_Lane], t: int, add: Adder) -> None:
     """Take the variants through the block that starts at step t."""
-    B, groups, halved = draws.point.shape[1], defaultdict(list), []
+    B, whole, halved = draws.point.shape[1], [], []
     for lane in lanes:
         gamma = lane.variant.algorithm.steps(np.arange(t, t + B, dtype=float))
         shrink = 1 - gamma * lane.variant.objective.nu
         shrink[shrink == 0] = 1e-200  # which can be divided by, and whose square is 0 again
-        if method := _method(tables, lane.variant, gamma, shrink):
-            groups[method].append((lane, gamma, shrink))
+        if solve := _solver(tables, lane.variant, gamma, shrink):
+            whole.append((lane, solve, gamma, shrink))
         else:
             halved.append(lane)
-    for (solve, everywhere), group in groups.items():
-        block = lay_out(tables, draws, everywhere=everywhere)
+    if whole:
+        # A lone step may have γν = 1, and then its stored coefficient is in range only once it has been settled.
+        block = lay_out(tables, draws, everywhere=B > 1 and _sees_everywhere(tables))
         coefficients = [
             settle(block, state, gamma, solve(tables, block, state, variant, gamma, shrink))
-            for (variant, state), gamma, shrink in group
+            for (variant, state), solve, gamma, shrink in whole
         ]
-        if not everywhere:
-            spread(tables, block, [lane.state for lane, _, _ in group], coefficients, add)
+        if block.window is not None:
+            spread(tables, block, [lane.state for lane, *_ in whole], coefficients, add)
     if halved:
         _advance(tables, draws.steps(0, B // 2), halved, t, add)
         _advance(tables, draws.steps(B // 2, B), halved, t + B // 2, add)

@@ -44,22 +44,20 @@ class _Window:
             F = np.add.reduce(scale * f)
         return F, self._drawn_h[place].astype(float)
 
-    def add(self, t: int, stored: Array, before: Array, shrink: float) -> None:
-        """Add step t's terms, with the coefficient `stored`, to a block whose scale `before` has now shrunk."""
+    def add(self, t: int, stored: Array, after: Array, shrink: float) -> None:
+        """Add step t's terms, with the coefficient `stored`, to a block whose scale has shrunk to `after`."""
         self._factor_h[:] = stored
         np.multiply(self._factor_h, self._own[t], self._factor_f)
         self._terms[:] = self._factors
         self._term_f *= self._cosines[t]
         self._training *= self._gram.take(self._cells[t], 0) if self._sections is None else self._sections[t]
+        if self._total is not None:  # F gains the new term, and loses what f_r shrinks by
+            change = self._drawn[0] * (1 - 1 / shrink)
+            change += self._term_f
+            change *= after.astype(change.dtype).repeat(change.shape[1]).reshape(change.shape)
+            self._total += change
         self._drawn += self._terms
         self._whole_rows.put(self._pairs[t], self._whole_drawn, "wrap")
-        if self._total is not None:  # F gains before·(shrink·f − (f − term)), where f is the row as now stored
-            change = self._drawn[0]
-            change *= shrink - 1
-            change += self._term_f
-            self._term_f[:] = before.astype(change.dtype)[:, None]
-            change *= self._term_f
-            self._total += change
 
 
 def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: Array, shrink: Array) -> Solution:
@@ -75,12 +73,12 @@ def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     found = np.empty((3, B, S))
     by_step = (gamma.tolist(), shrink.tolist(), block.slot.T.copy(), block.y.T.copy(), *found)
     for t, (step, kept, slot, y, d, c, after) in enumerate(zip(*by_step, strict=True)):
-        power, before = flat_powers[slot], scales[slot]
+        power = flat_powers[slot]
         d[:] = m if dual else weights(powers, power)
         F, h = window.read(t, scale * weights(powers) if dual else scale)
         np.multiply(-step * d, slope(F, y), c)
-        h *= np.multiply(before, kept, after)
-        window.add(t, c / after, before, kept)
+        h *= np.multiply(scales[slot], kept, after)
+        window.add(t, c / after, after, kept)
         norm = kept * kept * norms[slot] + c * (h + h + c)
         if rule == "block":
             scales[slot], norms[slot] = after, norm

@@ -33,4 +33,4 @@ def require_results_fit(seeds: int, checkpoints: int, m: int) -> None:
 
 def trajectories_that_fit(m: int, points: int, dimensions: int, variants: int) -> int:
     """Return how many trajectories a worker should hold at once."""
-    return max(1, CHUNK_BYTES // (16 * variants * m * points + 1024 * (m + dimensions + 128)))
+    return max(1, CHUNK_BYTES // (16 * variants * m * points + 1024 * (m + dimensions + 256)))

@@ -93,11 +93,11 @@ def _descend(design: Design, objective: Objective, Cq: float, a: Array) -> _Iter
     return now
 
 
-def find_optimum(design: Design, objective: Objective, Cq: float = math.inf) -> Optimum:
-    """Minimise J, or with a finite `Cq` the objective whose weights are floored at 1/Cq."""
-    a: Array = np.zeros(design.n)
+def find_optimum(design: Design, objective: Objective, Cq: float = math.inf, near: Optimum | None = None) -> Optimum:
+    """Minimise J, or with a finite `Cq` the objective whose weights are floored at 1/Cq, starting from `near`."""
+    a: Array = near.coefficients if near else np.zeros(design.n)
     easier = 1.2
-    while easier > objective.p:  # near p = 1 the weights turn sharply, so approach it in stages
+    while not near and easier > objective.p:  # near p = 1 the weights turn sharply, so approach it in stages
         a = _descend(design, Objective(objective.loss, objective.nu, easier), math.inf, a).a
         easier = 1 + (easier - 1) / 4
     best = _descend(design, objective, Cq, a)

@@ -63,7 +63,7 @@ class Plan:
         if self.algorithm.rule == "shrink-all" and design.m > 1:
             attractor = find_optimum(design, replace(objective, nu=design.m * objective.nu), self.algorithm.Cq)
         elif self.algorithm.Cq < min(optimum.max_psi * (1 - 1e-9), defaults.MAX_CQ):
-            attractor = find_optimum(design, objective, self.algorithm.Cq)
+            attractor = find_optimum(design, objective, self.algorithm.Cq, near=optimum)
         return Variant(objective, self.algorithm, optimum, attractor)
 
     @property

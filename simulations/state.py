@@ -55,12 +55,12 @@ class Variant:
 
 @dataclass(eq=False)
 class State:
-    """F_t and H_t (W_t under rule `dual`) of S trajectories. Block r is `scale[:, r]` times what is stored.
+    """F_t and H_t (W_t under rule `dual`) of S trajectories. Block r is `scale[r]` times what is stored.
 
     Shrinking a block so touches one number, which stays in double precision however small γν is.
     """
 
-    values: Array  # f_r, then h_r, at every point, [2, m, S, points]
+    values: Array  # f_r, then h_r, [2, m, S, points]; nothing reads h_r at held-out points
     alpha: Array  # the coefficients of h_r, [m, S, n]
     scale: Array  # [m, S]
     norms_sq: Array  # ‖h_r‖², [m, S]

@@ -13,7 +13,8 @@ from .losses import Array
 from .state import State, Tables, Variant
 from .weights import Weights, kernel_weights, powers_of
 
-TOLERANCE = {np.float32: 1.5e-4, np.float64: 1e-13}  # the relative error at which sweeps stop
+# Sweeps stop when the coefficients' relative error is about this over B, since the errors of a block's steps add up.
+TOLERANCE = {np.float32: 1e-2, np.float64: 3e-12}
 
 
 @lru_cache(maxsize=2)
@@ -22,52 +23,85 @@ def _later(B: int, S: int, dtype: str) -> Array:
     return np.tri(B, k=-1, dtype=dtype).T[:, None].repeat(S, axis=1)
 
 
+def _at_points(values: Array, block: Block) -> Array:
+    """From [..., S, points], pick each trajectory's drawn points, [..., S, B]."""
+    *others, S, points = values.shape
+    places = block.draws.point + np.arange(0, S * points, points)[:, None]
+    return values.reshape(*others, S * points).take(places, axis=-1, mode="wrap")
+
+
+class _ByKernel:
+    """Sums over the steps that drew each kernel."""
+
+    def __init__(self, block: Block, m: int) -> None:
+        (S, B), self._slot = block.slot.shape, block.slot.ravel()
+        self.drawn = block.slot * B + np.arange(B)  # each step's own entry in a flattened [m, S, B]
+        coefficients, self._sums = np.zeros((2, m, S, B), block.own.dtype)
+        self._flat, self._left, self._out = coefficients.ravel(), coefficients.swapaxes(0, 1), self._sums.swapaxes(0, 1)
+
+    def total(self, values: Array) -> np.ndarray:
+        """Return Σ_s values[s], [m, S]."""
+        m, S, _ = self._sums.shape
+        return np.bincount(self._slot, values.ravel(), m * S).reshape(m, S)
+
+    def at_steps(self, coefficients: Array, terms: Array) -> Array:
+        """Return Σ_s coefficients[s]·terms[s, t], [m, S, t]. The next call overwrites it."""
+        self._flat[self.drawn] = coefficients
+        np.matmul(self._left, terms, self._out)
+        return self._sums
+
+    def add_to(self, values: Array, coefficients: Array, terms: Array) -> None:
+        """Add Σ_s coefficients[s]·terms[s, x] to values [m, S, x]."""
+        self._flat[self.drawn] = coefficients
+        sums = np.empty_like(values)
+        np.matmul(self._left, terms.swapaxes(0, 1), sums.swapaxes(0, 1))
+        values += sums
+
+
 def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: Array, shrink: Array) -> Solution:
     """Solve for the stored coefficients z, and advance the norms."""
-    assert block.sections is not None
-    old, objective, Cq = in_window(block, state), variant.objective, variant.algorithm.Cq
-    (_, m, S, B), real = old.shape, old.dtype
-    later, slots = _later(B, S, real.char), block.slot * B + np.arange(B)
-    terms = [np.multiply(part, later, out=part).swapaxes(0, 1) for part in (block.cosines, block.sections)]
-    by_kernel, sums = np.zeros((2, m, S, B), real)
-
-    def summed(coefficients: Array, matrices: Array) -> Array:
-        """Return Σ_s coefficients[s]·matrices[s, t] over the steps s of each kernel, [m, S, t]."""
-        by_kernel.ravel()[slots] = coefficients
-        np.matmul(by_kernel.swapaxes(0, 1), matrices, out=sums.swapaxes(0, 1))
-        return sums
-
-    def total(values: Array) -> np.ndarray:
-        """Return the sums over all the steps of each kernel, [m, S]."""
-        return np.bincount(block.slot.ravel(), values.ravel(), m * S).reshape(m, S)
-
-    logs = np.log(shrink)
+    (S, B), m, real = block.slot.shape, tables.m, tables.x.dtype
+    objective, Cq, sums, later = variant.objective, variant.algorithm.Cq, _ByKernel(block, m), _later(B, S, real.char)
+    old, cosines, sections = in_window(block, state), block.cosines, block.sections
+    if sections is None:  # the window is all the points, so pick out the drawn ones
+        rows = tables.gram.take(block.cell.T, axis=0)
+        old, cosines, sections = (_at_points(part, block) for part in (old, cosines, rows))
+    cosines, sections = (np.multiply(part, later, part).swapaxes(0, 1) for part in (cosines, sections))
+    ones = later[:, 0]
     if variant.algorithm.rule == "block":
-        logs = logs[None].repeat(S, axis=0)
-        shrunk, end = summed(logs, later[:, 0]).astype(float), state.scale * np.exp(total(logs))
+        logs = np.log(shrink)[None].repeat(S, axis=0)
+        shrunk, end = sums.at_steps(logs, ones).astype(float), state.scale * np.exp(sums.total(logs))
     else:
-        shrunk, end = logs.cumsum() - logs, state.scale * shrink.prod()
+        shrunk, end = np.log(shrink.cumprod() / shrink), state.scale * shrink.prod()
     scales = state.scale[..., None] * np.exp(shrunk)  # before each step, [m, S, B]
-    after, rounded, squared = scales.take(slots) * shrink, scales.astype(real), scales * scales
-    rate, start = -gamma / after, (state.norms_sq / state.scale**2)[..., None]
-    f, old_h, guess, change, moving = old[0], old[1].take(slots), np.zeros((S, B)), np.zeros(S), np.ones(S, bool)
+    after, rounded, squared = scales.take(sums.drawn) * shrink, scales.astype(real), scales * scales
+    rate, norms = -gamma / after, state.norms_sq / state.scale**2
+    start = norms.repeat(B).reshape(m, S, B)
+
+    f, old_h, guess, moving = old[0], old[1].take(sums.drawn), None, True
     d, weights = kernel_weights(state.norms_sq, objective.p, Cq).take(block.slot), Weights(m, objective.p, Cq)
-    for count in range(B + 1):  # sweep k gets the first k steps exactly right
+    for _ in range(B + 1):  # sweep k gets the first k steps exactly right
         z = rate * d * objective.loss.slope(np.add.reduce(f * rounded).astype(float), block.y)
-        difference = z - guess
-        change, last = np.vecdot(difference, difference), change
-        if not count:
-            allowed = TOLERANCE[real.type] ** 2 * change
+        if guess is None:
+            change = np.vecdot(z, z)
+            allowed = (TOLERANCE[real.type] / B) ** 2 * change
         else:
+            difference = z - guess
+            change, last = np.vecdot(difference, difference), change
             moving &= change * change > allowed * last  # the next change, judged by the ratio of the last two
             if not np.count_nonzero(moving):
                 break
             # A trajectory that has converged keeps its guess, so further sweeps for the others do not change it.
             z = np.where(moving[:, None], z, guess)
         guess, stored = z, z.astype(real)
-        f = old[0] + summed(stored * block.own, terms[0])
-        twice_h = 2 * (old_h + summed(stored, terms[1]).take(slots))
-        powers = powers_of(squared * (start + summed(stored * (twice_h + stored), later[:, 0])), objective.p)
-        d = weights(powers, powers.take(slots))
-    state.norms_sq = (start[..., 0] + total(z * (twice_h + z))) * (end * end)
+        f = old[0] + sums.at_steps(stored * block.own, cosines)
+        h = old_h + sums.at_steps(stored, sections).take(sums.drawn)
+        gained = sums.at_steps(stored * (h + h + stored), ones).astype(float)
+        powers = powers_of(squared * (start + gained), objective.p)
+        d = weights(powers, powers.take(sums.drawn))
+    state.norms_sq = (norms + sums.total(z * (h + h + z))) * (end * end)
+    if block.sections is None:
+        stored = z.astype(real)
+        sums.add_to(state.values[0], stored * block.own, block.cosines)
+        sums.add_to(state.values[1, ..., : tables.n], stored, rows)
     return Solution(d, z * after, after, end)

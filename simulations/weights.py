@@ -37,9 +37,9 @@ class Weights:
     """Solves for the weights, starting each time from the last set of kernels that were off the floor."""
 
     def __init__(self, m: int, p: float, Cq: float) -> None:
-        self.m, self.exponent, self.floor = m, 1 / p, 1 / Cq
-        self.share = self.floor**p  # what a floored kernel takes of ‖d‖_p^p
-        self.fixed = m == 1 or math.isinf(p) or m * self.share > 1 - 1e-12
+        share = (1 / Cq) ** p  # what a floored kernel takes of ‖d‖_p^p
+        self.m, self.exponent, self.fixed = m, 1 / p, m == 1 or math.isinf(p) or m * share > 1 - 1e-12
+        self.floor, self.share = np.array(1 / Cq), np.array(share)  # NumPy takes arrays faster than floats
         self._seen = b""  # which kernels were off the floor
         self._free: Array | None = None  # the same as 0 and 1, or None while no floor binds
         self._room: Array | float = 1.0

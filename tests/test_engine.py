@@ -56,8 +56,9 @@ def test_exact_second_moments_and_interval_coverage():
 @pytest.mark.parametrize(
     "changes",
     [{}, {"precision": "double"}, {"rule": "dual"}, {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5}]
-    + [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1, "points": 77, "holdout": 0.2}, {"loss": "logistic", "points": 90}],
-    ids=str,
+    + [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1, "points": 77, "holdout": 0.2}, {"loss": "logistic", "points": 90}]
+    + [{"points": 400, "holdout": 0.1}, {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5, "points": 450}],
+    ids=["single", "double", "dual", "twenty", "floors", "logistic", "many points", "large"],
 )
 def test_a_trajectory_depends_on_its_seed_and_number_alone(changes):
     experiment = small(**{"seeds": 37, "steps": 2000} | changes)
@@ -75,6 +76,19 @@ def test_a_trajectory_depends_on_its_seed_and_number_alone(changes):
 def test_single_precision_matches_double():
     single, double = (simulate(small(steps=100_000, seeds=2, precision=p)) for p in ("single", "double"))
     np.testing.assert_allclose(single.paths["e"], double.paths["e"], rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": Cq} for Cq in (4.5, 6)]
+    + [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "offset": 0, "theta": 14 + 2e-6}]
+    + [{}, {"points": 300}],
+    ids=["floored", "twenty", "shrink near 0", "few points", "many points"],
+)
+def test_single_precision_gives_the_same_estimate(changes):
+    experiment = small(steps=10_000, seeds=32, **changes)
+    single, double = (simulate(experiment.updated({"precision": p})) for p in ("single", "double"))
+    np.testing.assert_allclose(single.e, double.e, rtol=1e-3)
 
 
 def test_inputs_far_wider_than_the_bandwidth_get_double_precision():

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import brentq
 from support import small
 
-from triply.simulations import Draw, Literal, Planner, engine, run_plans
+from triply.simulations import Draw, Literal, Planner, engine, run_plans, simulate
 from triply.simulations.draws import draw_pages
 from triply.simulations.state import Tables
 
@@ -93,6 +93,9 @@ CASES = {
     "binding floors": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1},
     "every weight on the floor": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2},
     "twenty kernels": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5},
+    "twenty kernels, nearly all on the floor": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 4.48},
+    "twenty kernels, p = inf": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "p": math.inf},
+    "twenty kernels, dual": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "rule": "dual", "nu": 2},
     "tiny steps from the start": {"offset": 1e5},
     "dual": {"rule": "dual", "nu": 2},
     "shrink-all": {"rule": "shrink-all"},
@@ -111,6 +114,11 @@ def test_offset_0_and_a_step_with_gamma_nu_exactly_1(c, rule):
     assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=100, rule=rule))
 
 
+@pytest.mark.parametrize("c", [7, 7 + 1e-7, 23.5])
+def test_offset_0_with_running_totals(c):
+    assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=300, **CASES["twenty kernels"]))
+
+
 def test_mixed_families_and_column_views():
     kernels = [{"kind": "laplacian", "bandwidth": 2, "columns": ["x1"]}, {"kind": "matern", "bandwidth": 1}]
     assert_follows_literal(small(kernels=kernels, steps=1500))
@@ -123,25 +131,44 @@ def test_a_users_schedule():
 @pytest.fixture
 def methods(monkeypatch):
     """The ways in which blocks of more than one step were taken: (solver, whether the window was all the points)."""
-    used, choose = set(), engine._method
+    used = set()
 
-    def spy(tables, variant, gamma, shrink):
-        method = choose(tables, variant, gamma, shrink)
-        if method and len(gamma) > 1:
-            used.add((method.solve.__name__, method.everywhere))
-        return method
+    def spy(name, solve):
+        def spied(tables, block, *rest):
+            if block.slot.shape[1] > 1:
+                used.add((name, block.window is None))
+            return solve(tables, block, *rest)
 
-    monkeypatch.setattr(engine, "_method", spy)
+        return spied
+
+    for name in ("march", "sweep"):
+        monkeypatch.setattr(engine, name, spy(name, getattr(engine, name)))
     return used
 
 
-def test_the_long_cases_reach_both_solvers_and_the_floor(methods):
-    run = assert_follows_literal(small(steps=3000, **CASES["binding floors"]))
-    assert methods == {("march", True), ("sweep", False)}
+@pytest.mark.parametrize(("points", "everywhere"), [(12, True), (140, False)])
+def test_the_long_cases_reach_both_solvers_and_the_floor(points, everywhere, methods):
+    run = assert_follows_literal(small(steps=3000, points=points, **CASES["binding floors"]))
+    assert methods == {("march", everywhere), ("sweep", everywhere)}
     assert run.paths["weights"][:, -1].min() == 1 / 2.1
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_corner_with_more_points_than_fit_in_a_window(case, methods):
-    assert_follows_literal(small(steps=700, points=300, **CASES[case]))
+def test_corner_in_a_window_of_drawn_points(case, methods):
+    assert_follows_literal(small(steps=800, points=300, **CASES[case]))
     assert methods and not any(everywhere for _, everywhere in methods)
+
+
+def test_long_blocks_of_a_large_problem():
+    assert_follows_literal(small(steps=200, points=450, **CASES["twenty kernels"]))
+
+
+@pytest.mark.parametrize("case", ["binding floors", "twenty kernels", "dual"])
+def test_held_out_points_fare_alike_in_either_window(case, monkeypatch, methods):
+    experiment = small(steps=1500, points=40, holdout=0.25, precision="double", **CASES[case])
+    everywhere = simulate(experiment, workers=1)
+    monkeypatch.setattr(engine, "_sees_everywhere", lambda tables: False)
+    drawn = simulate(experiment, workers=1)
+    assert {everywhere for _, everywhere in methods} == {True, False}
+    for name in ("e", "test_error", "feature_gap"):
+        np.testing.assert_allclose(everywhere.paths[name], drawn.paths[name], rtol=1e-9)
