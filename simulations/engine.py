@@ -108,6 +108,8 @@ def run_trajectories(
         if at == page.point.shape[1]:
             page, at = next(pages), 0
             report(t)
+            for lane in lanes:
+                lane.state.total = None  # summed afresh, against drift
         if t == stop:
             for (variant, state), record in zip(lanes, records, strict=True):
                 gamma = float(variant.algorithm.steps(np.array([float(t)]))[0])

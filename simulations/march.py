@@ -28,17 +28,17 @@ class _Window:
         self._pairs = block.slot.T.copy()[:, None] + np.array([[0], [m * S]])
         self._places, self._own, self._cosines = block.place.T.copy(), block.own.T.copy(), block.cosines
         self._sections, self._gram, self._cells = block.sections, tables.gram, block.cell.T
-        self._total = None  # F, if it is kept running
-        if running:
+        self.total = state.total if block.window is None else None  # F, if it is kept running
+        if running and self.total is None:
             scale = state.scale.T.astype(real, order="C")
-            self._total = np.vecmat(scale, self._f.swapaxes(0, 1), out=aligned_zeros((S, W), real))
+            self.total = np.vecmat(scale, self._f.swapaxes(0, 1), out=aligned_zeros((S, W), real))
 
     def read(self, t: int, scale: Array) -> tuple[Array, Array]:
         """Return F(x_t), whose blocks have the given scales, and the stored h_r(x_t)."""
         place: Index = self._places[t]
         self._rows.take(self._pairs[t], 0, self._drawn, "wrap")
-        if self._total is not None:
-            F = self._total.ravel()[place].astype(float)
+        if self.total is not None:
+            F = self.total.ravel()[place].astype(float)
         else:
             f = self._f[:, :, t] if self._sections is not None else self._f.reshape(len(scale), -1).take(place, 1)
             F = np.add.reduce(scale * f)
@@ -51,11 +51,11 @@ class _Window:
         self._terms[:] = self._factors
         self._term_f *= self._cosines[t]
         self._training *= self._gram.take(self._cells[t], 0) if self._sections is None else self._sections[t]
-        if self._total is not None:  # F gains the new term, and loses what f_r shrinks by
+        if self.total is not None:  # F gains the new term, and loses what f_r shrinks by
             change = self._drawn[0] * (1 - 1 / shrink)
             change += self._term_f
             change *= after.astype(change.dtype).repeat(change.shape[1]).reshape(change.shape)
-            self._total += change
+            self.total += change
         self._drawn += self._terms
         self._whole_rows.put(self._pairs[t], self._whole_drawn, "wrap")
 
@@ -89,5 +89,7 @@ def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
             norms *= kept * kept
             norms[slot] = norm
             powers[:] = powers_of(state.norms_sq, p, dual=dual)
+    # The total's rounding errors do not shrink with F, so the next block gets it only while F shrinks slowly.
+    state.total = window.total if block.window is None and 1 - shrink.min() < m / 500 else None
     d, c, after = found.mT.copy()
     return Solution(d, c, after, scale)

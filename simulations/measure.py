@@ -46,18 +46,20 @@ def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Ind
     loss, y, scale, k = objective.loss, tables.y[:n], _scale(state, variant), np.arange(S)
     targets = {"e": variant.optimum} | ({"e_attractor": variant.attractor} if variant.attractor else {})
     stored_norms, H = np.empty((m, S)), np.empty((S, n))
-    inner = {name: np.empty((m, S)) for name in targets}
+    distances = {name: np.empty((m, S)) for name in targets}
     size = max(1, GROUP_ELEMENTS // (m * n))
     for start in range(0, S, size):
         group = slice(start, start + size)
         h, alpha = state.values[1, :, group, :n].astype(float), state.alpha[:, group]
         stored_norms[:, group] = np.vecdot(alpha, h)
-        H[group] = np.vecmat(scale[:, group].T.copy(), h.swapaxes(0, 1))
-        for name, at in targets.items():
-            inner[name][:, group] = np.vecdot(alpha, at.values[:, None])
-            inner[name][:, group] += at.weights[:, None] * np.vecdot(h, at.coefficients)
+        h *= scale[:, group, None]
+        H[group] = h.sum(axis=0)
+        for name, at in targets.items():  # ‖h_r − f_r‖² = ⟨h_r, h_r − f_r⟩ − ⟨f_r, h_r − f_r⟩
+            error = h - at.values[:, None]
+            distances[name][:, group] = scale[:, group] * np.vecdot(alpha, error)
+            distances[name][:, group] -= at.weights[:, None] * np.vecdot(error, at.coefficients)
     F, norms_sq = predictions(state, variant), (stored_norms * scale**2).T.copy()
-    out = {name: norms_sq.sum(axis=1) - (scale * inner[name]).sum(axis=0) + at.norm_sq for name, at in targets.items()}
+    out = {name: by_kernel.sum(axis=0) for name, by_kernel in distances.items()}
     out["weights"] = _weights(state, variant).T
     state.norms_sq = stored_norms * state.scale**2
     h_r = state.values[1, r, k, :n] * scale[r, k, None]

@@ -66,12 +66,13 @@ class State:
     norms_sq: Array  # ‖h_r‖², [m, S]
     mass: Array  # Σ|v^i| of each block, which is c_t when it is drawn, [m, S]
     squares: Array  # Σ(a^i)² of each block, [m, S]
+    total: Array | None = None  # F at every point, while a march keeps it running, [S, points]
 
     @classmethod
     def zero(cls, tables: Tables, trajectories: int) -> "State":
         S, m, n = trajectories, tables.m, tables.n
         values = aligned_zeros((2, m, S, len(tables.x)), tables.x.dtype)
-        return cls(values, np.zeros((m, S, n)), np.ones((m, S)), *np.zeros((3, m, S)))
+        return cls(values, np.zeros((m, S, n)), np.ones((m, S)), np.zeros((m, S)), np.zeros((m, S)), np.zeros((m, S)))
 
     def fold_scale(self) -> None:
         """Multiply in each scale that has left a safe range; among them is 0, after a step with γν = 1."""

@@ -78,6 +78,9 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     rate, norms = -gamma / after, state.norms_sq / state.scale**2
     start = norms.repeat(B).reshape(m, S, B)
 
+    # The new terms and the shrinking nearly cancel in the norms, so a small first change can hide how much the weights
+    # respond. This is the least ratio of one squared change to the last that is believed.
+    least = (3 * gamma.sum() * objective.nu / m) ** 2
     f, old_h, guess, moving = old[0], old[1].take(sums.drawn), None, True
     d, weights = kernel_weights(state.norms_sq, objective.p, Cq).take(block.slot), Weights(m, objective.p, Cq)
     for _ in range(B + 1):  # sweep k gets the first k steps exactly right
@@ -88,7 +91,7 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
         else:
             difference = z - guess
             change, last = np.vecdot(difference, difference), change
-            moving &= change * change > allowed * last  # the next change, judged by the ratio of the last two
+            moving &= change * np.maximum(change, least * last) > allowed * last  # the next change, by the last ratio
             if not np.count_nonzero(moving):
                 break
             # A trajectory that has converged keeps its guess, so further sweeps for the others do not change it.

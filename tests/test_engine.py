@@ -82,8 +82,8 @@ def test_single_precision_matches_double():
     "changes",
     [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": Cq} for Cq in (4.5, 6)]
     + [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "offset": 0, "theta": 14 + 2e-6}]
-    + [{}, {"points": 300}],
-    ids=["floored", "twenty", "shrink near 0", "few points", "many points"],
+    + [{}, {"points": 300}, {"points": 20, "nu": 20, "theta": 0.4, "offset": 2, "Cq": 100}],
+    ids=["floored", "twenty", "shrink near 0", "few points", "many points", "large nu"],
 )
 def test_single_precision_gives_the_same_estimate(changes):
     experiment = small(steps=10_000, seeds=32, **changes)
