@@ -8,11 +8,11 @@ import numpy as np
 from .block import Block, Solution, lay_out, settle
 from .draws import Draws, Index, draw_pages
 from .losses import Array
-from .march import FEW_KERNELS, march
+from .march import march
 from .measure import measure, predictions
 from .spread import Adder, spread
 from .state import State, Tables, Variant
-from .sweep import sweep
+from .sweep import MAX_SWEPT_KERNELS, sweep
 
 PER_DECADE = 10
 BLOCK = 64  # steps at most; it divides the length of a page of draws
@@ -47,7 +47,7 @@ def _solver(tables: Tables, variant: Variant, gamma: Array, shrink: Array) -> So
     """Choose how to take a block, or None to halve it. That changes the rounding, so it ignores who else runs."""
     B, objective = len(gamma), variant.objective
     stiffness = max(gamma.tolist()) * (objective.loss.L + objective.nu)
-    sweeps = B > 4 and tables.m <= FEW_KERNELS and variant.algorithm.rule != "dual"
+    sweeps = B > 4 and tables.m <= MAX_SWEPT_KERNELS and variant.algorithm.rule != "dual"
     # A long block costs B² within it. That pays if one sweep will do, or if it saves passes over many values.
     large = tables.m * tables.n > 8192 and not _sees_everywhere(tables)
     if B > BLOCK // 2 and not (large or (sweeps and stiffness <= 0.01)):

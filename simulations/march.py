@@ -8,7 +8,7 @@ from .losses import Array
 from .state import State, Tables, Variant, aligned_zeros
 from .weights import FollowedWeights, Weights, powers_of
 
-FEW_KERNELS = 8  # up to here, going through all the kernels at each step costs less than keeping running totals
+MANY_KERNELS = 32  # above this, running totals cost less than going through all the kernels at each step
 
 
 class _Window:
@@ -64,7 +64,7 @@ def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     """Take the steps in the window, and advance the norms."""
     (S, B), m, rule, Cq = block.slot.shape, tables.m, variant.algorithm.rule, variant.algorithm.Cq
     p, slope, dual = variant.objective.p, variant.objective.loss.slope, rule == "dual"
-    powers, running = powers_of(state.norms_sq, p, dual=dual), rule == "block" and m > FEW_KERNELS
+    powers, running = powers_of(state.norms_sq, p, dual=dual), rule == "block" and m > MANY_KERNELS
     weights = Weights(m, p, Cq)
     if running and not weights.fixed:
         weights = FollowedWeights(powers, p, Cq, tables.x.dtype)

@@ -13,6 +13,7 @@ from .losses import Array
 from .state import State, Tables, Variant
 from .weights import Weights, kernel_weights, powers_of
 
+MAX_SWEPT_KERNELS = 8  # a sweep handles every kernel's norm at every step
 # Sweeps stop when the coefficients' relative error is about this over B, since the errors of a block's steps add up.
 TOLERANCE = {np.float32: 1e-2, np.float64: 3e-12}
 

@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import RIPPLE64, same_paths, small, strict_json
+from support import FORTY, RIPPLE64, same_paths, small, strict_json
 
 from triply.simulations import GAUSSIAN, Family, InputError, Kernel, Loss, Planner, load_experiment, simulate
 from triply.simulations.draws import draw_pages
@@ -57,8 +57,8 @@ def test_exact_second_moments_and_interval_coverage():
     "changes",
     [{}, {"precision": "double"}, {"rule": "dual"}, {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5}]
     + [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1, "points": 77, "holdout": 0.2}, {"loss": "logistic", "points": 90}]
-    + [{"points": 400, "holdout": 0.1}, {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5, "points": 450}],
-    ids=["single", "double", "dual", "twenty", "floors", "logistic", "many points", "large"],
+    + [{"points": 400, "holdout": 0.1}, {"bandwidths": FORTY, "Cq": 7}, {"bandwidths": FORTY, "Cq": 7, "points": 450}],
+    ids=["single", "double", "dual", "twenty", "floors", "logistic", "many points", "forty", "large"],
 )
 def test_a_trajectory_depends_on_its_seed_and_number_alone(changes):
     experiment = small(**{"seeds": 37, "steps": 2000} | changes)
@@ -80,10 +80,10 @@ def test_single_precision_matches_double():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": Cq} for Cq in (4.5, 6)]
-    + [{"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "offset": 0, "theta": 14 + 2e-6}]
+    [{"bandwidths": FORTY, "Cq": Cq} for Cq in (6.4, 8)]
+    + [{"bandwidths": FORTY, "offset": 0, "theta": 14 + 2e-6}]
     + [{}, {"points": 300}, {"points": 20, "nu": 20, "theta": 0.4, "offset": 2, "Cq": 100}],
-    ids=["floored", "twenty", "shrink near 0", "few points", "many points", "large nu"],
+    ids=["floored", "forty", "shrink near 0", "few points", "many points", "large nu"],
 )
 def test_single_precision_gives_the_same_estimate(changes):
     experiment = small(steps=10_000, seeds=32, **changes)

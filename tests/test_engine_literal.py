@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from scipy.optimize import brentq
-from support import small
+from support import FORTY, small
 
 from triply.simulations import Draw, Literal, Planner, engine, run_plans, simulate
 from triply.simulations.draws import draw_pages
@@ -93,8 +93,9 @@ CASES = {
     "binding floors": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1},
     "every weight on the floor": {"bandwidths": [0.2, 1, 3, 9], "Cq": 2},
     "twenty kernels": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5},
-    "twenty kernels, nearly all on the floor": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 4.48},
-    "twenty kernels, p = inf": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "p": math.inf},
+    "forty kernels": {"bandwidths": FORTY, "Cq": 7},
+    "forty kernels, nearly all on the floor": {"bandwidths": FORTY, "Cq": 6.33},
+    "forty kernels, p = inf": {"bandwidths": FORTY, "p": math.inf},
     "twenty kernels, dual": {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "rule": "dual", "nu": 2},
     "tiny steps from the start": {"offset": 1e5},
     "dual": {"rule": "dual", "nu": 2},
@@ -116,7 +117,7 @@ def test_offset_0_and_a_step_with_gamma_nu_exactly_1(c, rule):
 
 @pytest.mark.parametrize("c", [7, 7 + 1e-7, 23.5])
 def test_offset_0_with_running_totals(c):
-    assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=300, **CASES["twenty kernels"]))
+    assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=300, **CASES["forty kernels"]))
 
 
 def test_mixed_families_and_column_views():
@@ -154,16 +155,17 @@ def test_the_long_cases_reach_both_solvers_and_the_floor(points, everywhere, met
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_corner_in_a_window_of_drawn_points(case, methods):
-    assert_follows_literal(small(steps=800, points=300, **CASES[case]))
+def test_corner_in_a_window_of_drawn_points(case, methods, monkeypatch):
+    monkeypatch.setattr(engine, "_sees_everywhere", lambda tables: False)
+    assert_follows_literal(small(steps=1200, **CASES[case]))
     assert methods and not any(everywhere for _, everywhere in methods)
 
 
 def test_long_blocks_of_a_large_problem():
-    assert_follows_literal(small(steps=200, points=450, **CASES["twenty kernels"]))
+    assert_follows_literal(small(steps=200, points=450, **CASES["forty kernels"]))
 
 
-@pytest.mark.parametrize("case", ["binding floors", "twenty kernels", "dual"])
+@pytest.mark.parametrize("case", ["binding floors", "forty kernels", "dual"])
 def test_held_out_points_fare_alike_in_either_window(case, monkeypatch, methods):
     experiment = small(steps=1500, points=40, holdout=0.25, precision="double", **CASES[case])
     everywhere = simulate(experiment, workers=1)

@@ -147,6 +147,12 @@ def test_a_sweep_equals_its_separate_runs_in_any_order(tmp_path):
     assert all(same_paths(run, simulate(run.experiment)) for run in forward.runs[::5])
 
 
+@pytest.mark.parametrize("points", [12, 200])
+def test_swept_values_that_reach_each_solver_at_other_times_equal_their_separate_runs(points):
+    runs = simulate(small(steps=1500, points=points, sweep={"theta": [4, 16, 64]}))
+    assert all(same_paths(run, simulate(run.experiment)) for run in runs)
+
+
 def test_a_sweep_gives_one_tidy_table_and_one_plot(triply, tmp_path):
     (tmp_path / "s.toml").write_text(small().to_toml() + "[sweep]\nalgorithm.theta = [8, 16]\nnu = [0.5, 1]\n")
     assert triply("simulate", "s.toml").code == 0
