@@ -5,6 +5,7 @@ import multiprocessing
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 
 import contenders
 import numpy as np
@@ -13,38 +14,50 @@ from workloads import THETA, WORKLOADS
 ROWS = ["standard", "standard:double", *list(WORKLOADS)[1:], "scaling"]
 
 
-def _time(name, workload, real, repeats, options):
+def _prepare(name, workload, real, options):
+    global _run
+    _run = getattr(contenders, name)(workload, real, **options)
+
+
+def _time():
+    start = time.perf_counter()
+    _run()
+    return time.perf_counter() - start
+
+
+def _stop_workers():
     from joblib.externals.loky import get_reusable_executor
 
-    run, times = getattr(contenders, name)(workload, real, **options), []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
     get_reusable_executor().shutdown()
-    return statistics.median(times)
 
 
-def seconds(name, workload, real, repeats, **options):
-    """Return the median time, measured in a process of its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_time, name, workload, real, repeats, options).result()
+def seconds(entries, workload, real, repeats):
+    """Return each (contender, options)'s median time. Each has its own process, and they take turns, so that a slow
+    spell of the machine falls on all of them."""
+    with ExitStack() as stack:
+        pools = []
+        for name, options in entries:
+            pools.append(pool := stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))))
+            stack.callback(pool.submit, _stop_workers)
+            pool.submit(_prepare, name, workload, real, options).result()
+        rounds = [[pool.submit(_time).result() for pool in pools] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def compare(row, repeats):
     name, _, precision = row.partition(":")
     workload, real = WORKLOADS[name], np.float64 if precision == "double" else np.float32
-    ours, jax, numba, floor = (seconds(who, workload, real, repeats) for who in ("triply", "jax", "numba", "cosines"))
-    tuned = seconds("numba", workload, real, repeats, tuned=True)
-    literal = seconds("literal", workload, real, 1) / contenders.LITERAL_STEPS
-    times = " | ".join(f"{value:.2f}" for value in (ours, jax, numba, tuned, floor))
-    return f"| {row} | {times} | {literal * 1e6:.0f} | **{min(jax, numba) / ours:.1f}×** |"
+    entries = [("triply", {}), ("jax", {}), ("numba", {}), ("numba", {"tuned": True}), ("cosines", {})]
+    ours, jax, numba, *_ = times = seconds(entries, workload, real, repeats)
+    literal = seconds([("literal", {})], workload, real, 1)[0] / contenders.LITERAL_STEPS
+    cells = " | ".join(f"{value:.2f}" for value in times)
+    return f"| {row} | {cells} | {literal * 1e6:.0f} | **{min(jax, numba) / ours:.1f}×** |"
 
 
 def scaling(repeats):
-    workload, thetas = WORKLOADS["standard"], np.geomspace(THETA / 2, THETA * 2, 16).tolist()
-    one, two = (seconds("triply", workload, np.float32, repeats, workers=workers) for workers in (1, 2))
-    sweep = seconds("triply", workload, np.float32, 1, workers=2, thetas=thetas)
+    thetas = np.geomspace(THETA / 2, THETA * 2, 16).tolist()
+    entries = [("triply", options) for options in ({"workers": 1}, {"workers": 2}, {"workers": 2, "thetas": thetas})]
+    one, two, sweep = seconds(entries, WORKLOADS["standard"], np.float32, repeats)
     return (
         f"\nOn standard, two workers are {one / two:.2f}× one ({two:.2f} s and {one:.2f} s). "
         f"A sweep of 16 values of θ takes {sweep:.1f} s, which is {sweep / (16 * two):.2f} of 16 runs."

@@ -36,8 +36,9 @@ WORKLOADS = {
     "wide": Workload(2000, 64, 6, 256, 5_000),
     "long": Workload(128, 2, 4, 32, 200_000),
     "many-kernels": Workload(64, 2, 64, 512, 10_000),
+    "few-seeds": Workload(64, 2, 16, 64, 20_000),  # a shape on which the engine loses
     # The engine was not tuned on these three.
-    "medium": Workload(300, 13, 3, 96, 30_000),
-    "one-kernel": Workload(1000, 8, 1, 200, 8_000),
-    "twenty-kernels": Workload(200, 5, 20, 128, 20_000),
+    "one-kernel": Workload(51, 5, 1, 180, 100_000),
+    "medium": Workload(262, 16, 3, 276, 14_000),
+    "twelve-kernels": Workload(396, 7, 12, 120, 21_000),
 }
