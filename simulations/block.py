@@ -8,7 +8,8 @@ taken in a *window* of W points that holds the ones they draw.
 3. `settle`: the scales, the coefficients of H and the running sums, at the end of the block.
 4. `spread`, in its own file: the new terms at all n points.
 
-The window is the B drawn points, in order, or else all the points. Then nothing is left to spread.
+The window is the B drawn points, in order. On small data it is all the points: stage 2 then updates the state's own
+values, and nothing is left to spread.
 """
 
 from functools import lru_cache
@@ -33,8 +34,8 @@ class Block(NamedTuple):
     place: Index  # its point, in a flattened [S, W]
     own: Array  # 2·cos(ω_t·x_t + b_t), so that a feature product is own times a cosine
     cosines: Array  # cos(ω_t·x + b_t) for x in the window, [B, S, W]
-    # Both None when the window is all the points.
-    sections: Array | None  # k_r(x_t, x) for the x of later steps, and anything finite for the others, [B, S, W]
+    # The last two are None when the window is all the points.
+    sections: Array | None  # k_r(x_t, x) likewise, [B, S, W]
     window: Index | None  # the window's place in the state's flattened values, [2, m, S, W]
 
 
@@ -66,6 +67,7 @@ def _ranges(S: int, B: int) -> tuple[Index, Index]:
 
 
 def _sections(tables: Tables, cell: Index, point: Index) -> Array:
+    """Return each step's row of the Gram table at the drawn points, [B, S, B]."""
     (S, B), rows = cell.shape, cell.T * tables.n
     sections, size = np.empty((B, S, B), tables.gram.dtype), max(1, GATHERED // (S * B))
     for start in range(0, B, size):
@@ -85,7 +87,7 @@ def lay_out(tables: Tables, draws: Draws, *, everywhere: bool) -> Block:
     else:
         columns, place, sections = tables.x.take(point, axis=0).mT, k * B + time, _sections(tables, cell, point)
         window = k * points + point + np.arange(0, 2 * tables.m * S * points, S * points).reshape(2, -1, 1, 1)
-    # With a spare trajectory, the rows of a product are not a power of two apart, where they would share cache lines.
+    # With a spare trajectory, the rows of a product are not a power of two apart, where they would evict each other.
     angles = np.empty((B, S + 1, columns.shape[-1]), tables.x.dtype)
     angles[:, S] = 0
     np.matmul(frequency, columns, out=angles[:, :S].swapaxes(0, 1))

@@ -16,6 +16,7 @@ from .sweep import MAX_SWEPT_KERNELS, sweep
 
 PER_DECADE = 10
 BLOCK = 64  # steps at most; it divides the length of a page of draws
+GENTLE = 0.04  # the γ(L + ν) below which a few sweeps solve a block
 Solver = Callable[[Tables, Block, State, Variant, Array, Array], Solution]
 
 
@@ -46,13 +47,13 @@ def _sees_everywhere(tables: Tables) -> bool:
 def _solver(tables: Tables, variant: Variant, gamma: Array, shrink: Array) -> Solver | None:
     """Choose how to take a block, or None to halve it. That changes the rounding, so it ignores who else runs."""
     B, objective = len(gamma), variant.objective
-    stiffness = max(gamma.tolist()) * (objective.loss.L + objective.nu)
+    stiffness = max(gamma.tolist()) * (objective.loss.L + objective.nu)  # how much one step can change the next
     sweeps = B > 4 and tables.m <= MAX_SWEPT_KERNELS and variant.algorithm.rule != "dual"
     # A long block costs B² within it. That pays if one sweep will do, or if it saves passes over many values.
     large = tables.m * tables.n > 8192 and not _sees_everywhere(tables)
-    if B > BLOCK // 2 and not (large or (sweeps and stiffness <= 0.01)):
+    if B > BLOCK // 2 and not (large or (sweeps and stiffness <= GENTLE / 4)):
         return None
-    if sweeps and stiffness <= 0.04:
+    if sweeps and stiffness <= GENTLE:
         return sweep
     # A block divides by products of its shrink factors, so those must not be extreme.
     return None if B > 1 and np.abs(np.log(np.abs(shrink))).sum() > 20 else march

@@ -33,7 +33,8 @@ class Adder:
 
 def spread(tables: Tables, block: Block, states: Sequence[State], coefficients: Sequence[Array], add: Adder) -> None:
     """Add every variant's new terms, whose stored coefficients are given, to its f and h."""
-    (S, B), draws, cached = block.slot.shape, block.draws, tables.gram.nbytes <= TILE_BYTES
+    (S, B), draws = block.slot.shape, block.draws
+    cached = tables.gram.nbytes <= TILE_BYTES  # then the Gram table can be read in any order
     rounded = [c.astype(tables.x.dtype) for c in coefficients]
     size = min(S, max(1, TILE_BYTES // (max(B, tables.m) * tables.columns[0].nbytes)))
     order = np.arange(size * B)

@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-20  # smaller kernel values become 0 in single precision, where 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> Array:
     """Return zeros that start on a cache line, which NumPy's own arrays seldom do."""
     size = math.prod(shape) * dtype.itemsize
-    raw = np.full(size + 64, 0, np.uint8)
+    raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 

@@ -60,7 +60,7 @@ class _ByKernel:
 
 
 def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: Array, shrink: Array) -> Solution:
-    """Solve for the stored coefficients z, and advance the norms."""
+    """Solve for the stored coefficients z, and advance the norms, and the values if the window is all the points."""
     (S, B), m, real = block.slot.shape, tables.m, tables.x.dtype
     objective, Cq, sums, later = variant.objective, variant.algorithm.Cq, _ByKernel(block, m), _later(B, S, real.char)
     old, cosines, sections = in_window(block, state), block.cosines, block.sections
