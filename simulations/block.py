@@ -21,8 +21,6 @@ from .draws import Draws, Index
 from .losses import Array
 from .state import State, Tables
 
-GATHERED = 2**16  # entries of the Gram matrices at a time, so that their indices stay in the cache
-
 
 class Block(NamedTuple):
     """Arrays are [S, B] unless marked."""
@@ -35,7 +33,7 @@ class Block(NamedTuple):
     own: Array  # 2·cos(ω_t·x_t + b_t), so that a feature product is own times a cosine
     cosines: Array  # cos(ω_t·x + b_t) for x in the window, [B, S, W]
     # The last two are None when the window is all the points.
-    sections: Array | None  # k_r(x_t, x) likewise, [B, S, W]
+    sections: Array | None  # k_r(x_t, x) likewise, where it is needed, [B, S, W]
     window: Index | None  # the window's place in the state's flattened values, [2, m, S, W]
 
 
@@ -66,14 +64,20 @@ def _ranges(S: int, B: int) -> tuple[Index, Index]:
     return trajectory, time
 
 
-def _sections(tables: Tables, cell: Index, point: Index) -> Array:
-    """Return each step's row of the Gram table at the drawn points, [B, S, B]."""
-    (S, B), rows = cell.shape, cell.T * tables.n
-    sections, size = np.empty((B, S, B), tables.gram.dtype), max(1, GATHERED // (S * B))
-    for start in range(0, B, size):
-        entries = rows[start : start + size].repeat(B).reshape(-1, S, B)
-        entries += point
-        tables.gram.take(entries, out=sections[start : start + size], mode="wrap")  # nothing wraps: it is just faster
+def _sections(tables: Tables, slot: Index, cell: Index, point: Index) -> Array:
+    """Return [s, S, t]: k_r(x_s, x_t) where a later step t drew the same kernel r as step s. No other is ever read."""
+    S, B = slot.shape
+    sections = np.zeros((B, S, B), tables.gram.dtype)
+    if tables.m == 1:  # they serve the weights alone, and then those are fixed
+        return sections
+    order = slot.astype(np.min_scalar_type(tables.m * S)).argsort(axis=None, kind="stable")  # by slot, then by time
+    sizes, steps = np.bincount(slot.ravel()), np.arange(S * B)
+    before = steps - (sizes.cumsum() - sizes).take(slot.take(order))  # how many earlier steps drew each one's kernel
+    t = steps.repeat(before)  # with s, the pairs, as places in `order`
+    s = np.arange(len(t)) - (before.cumsum() - steps).repeat(before)
+    time = _ranges(S, B)[1].take(order)
+    entries = (cell.take(order) * tables.n).take(s) + point.take(order).take(t)
+    sections.ravel()[(time * (S * B) + order - time).take(s) + time.take(t)] = tables.gram.take(entries)
     return sections
 
 
@@ -81,18 +85,19 @@ def lay_out(tables: Tables, draws: Draws, *, everywhere: bool) -> Block:
     """Evaluate each step's feature and kernel section at the drawn points, or `everywhere`."""
     (S, B), points = draws.point.shape, len(tables.x)
     point, kernel, frequency = draws.point.astype(np.intp), draws.kernel.astype(np.intp), draws.frequency.mT.copy().mT
-    (k, time), cell = _ranges(S, B), kernel * tables.n + point
+    k, time = _ranges(S, B)
+    slot, cell = kernel * S + k, kernel * tables.n + point
     if everywhere:
         columns, place, sections, window = tables.columns, k * points + point, None, None
     else:
-        columns, place, sections = tables.x.take(point, axis=0).mT, k * B + time, _sections(tables, cell, point)
+        columns, place, sections = tables.x.take(point, axis=0).mT, k * B + time, _sections(tables, slot, cell, point)
         window = k * points + point + np.arange(0, 2 * tables.m * S * points, S * points).reshape(2, -1, 1, 1)
     # With a spare trajectory, the rows of a product are not a power of two apart, where they would evict each other.
     angles = np.empty((B, S + 1, columns.shape[-1]), tables.x.dtype)
     angles[:, S] = 0
     np.matmul(frequency, columns, out=angles[:, :S].swapaxes(0, 1))
     own = 2 * cosine(angles).take(time * angles[0].size + place)
-    y, slot = tables.y[point], kernel * S + k
+    y = tables.y[point]
     return Block(Draws(point, kernel, frequency), y, slot, cell, place, own, angles[:, :S], sections, window)
 
 

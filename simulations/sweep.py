@@ -67,8 +67,9 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     if sections is None:  # the window is all the points, so pick out the drawn ones
         rows = tables.gram.take(block.cell.T, axis=0)
         old, cosines, sections = (_at_points(part, block) for part in (old, cosines, rows))
-    cosines, sections = (np.multiply(part, later, part).swapaxes(0, 1) for part in (cosines, sections))
-    ones = later[:, 0]
+        sections *= later
+    cosines *= later
+    cosines, sections, ones = cosines.swapaxes(0, 1), sections.swapaxes(0, 1), later[:, 0]
     if variant.algorithm.rule == "block":
         logs = np.log(shrink)[None].repeat(S, axis=0)
         shrunk, end = sums.at_steps(logs, ones).astype(float), state.scale * np.exp(sums.total(logs))
