@@ -32,9 +32,11 @@ class Block(NamedTuple):
     place: Index  # its point, in a flattened [S, W]
     own: Array  # 2·cos(ω_t·x_t + b_t), so that a feature product is own times a cosine
     cosines: Array  # cos(ω_t·x + b_t) for x in the window, [B, S, W]
-    # The last two are None when the window is all the points.
-    sections: Array | None  # k_r(x_t, x) likewise, where it is needed, [B, S, W]
-    window: Index | None  # the window's place in the state's flattened values, [2, m, S, W]
+    sections: Array | None  # see `_sections`; None when the window is all the points, where the Gram table has them
+
+    @property
+    def everywhere(self) -> bool:
+        return self.sections is None
 
 
 class Solution(NamedTuple):
@@ -65,7 +67,7 @@ def _ranges(S: int, B: int) -> tuple[Index, Index]:
 
 
 def _sections(tables: Tables, slot: Index, cell: Index, point: Index) -> Array:
-    """Return [s, S, t]: k_r(x_s, x_t) where a later step t drew the same kernel r as step s. No other is ever read."""
+    """Return [s, S, t]: k_r(x_s, x_t) where a later step t drew the same kernel r as step s, and 0 elsewhere."""
     S, B = slot.shape
     sections = np.zeros((B, S, B), tables.gram.dtype)
     if tables.m == 1:  # they serve the weights alone, and then those are fixed
@@ -83,27 +85,34 @@ def _sections(tables: Tables, slot: Index, cell: Index, point: Index) -> Array:
 
 def lay_out(tables: Tables, draws: Draws, *, everywhere: bool) -> Block:
     """Evaluate each step's feature and kernel section at the drawn points, or `everywhere`."""
-    (S, B), points = draws.point.shape, len(tables.x)
+    S, B = draws.point.shape
     point, kernel, frequency = draws.point.astype(np.intp), draws.kernel.astype(np.intp), draws.frequency.mT.copy().mT
     k, time = _ranges(S, B)
     slot, cell = kernel * S + k, kernel * tables.n + point
     if everywhere:
-        columns, place, sections, window = tables.columns, k * points + point, None, None
+        columns, place, sections = tables.columns, k * len(tables.x) + point, None
     else:
         columns, place, sections = tables.x.take(point, axis=0).mT, k * B + time, _sections(tables, slot, cell, point)
-        window = k * points + point + np.arange(0, 2 * tables.m * S * points, S * points).reshape(2, -1, 1, 1)
     # With a spare trajectory, the rows of a product are not a power of two apart, where they would evict each other.
     angles = np.empty((B, S + 1, columns.shape[-1]), tables.x.dtype)
     angles[:, S] = 0
     np.matmul(frequency, columns, out=angles[:, :S].swapaxes(0, 1))
     own = 2 * cosine(angles).take(time * angles[0].size + place)
     y = tables.y[point]
-    return Block(Draws(point, kernel, frequency), y, slot, cell, place, own, angles[:, :S], sections, window)
+    return Block(Draws(point, kernel, frequency), y, slot, cell, place, own, angles[:, :S], sections)
 
 
-def in_window(block: Block, state: State) -> Array:
-    """Return the stored f and h in the window, [2, m, S, W]: a copy, unless that is all of them."""
-    return state.values if block.window is None else state.values.take(block.window, mode="wrap")
+def at_drawn(values: Array, block: Block) -> Array:
+    """From [..., S, points], pick each trajectory's drawn points, [..., S, B]."""
+    *others, S, points = values.shape
+    places = block.draws.point + np.arange(0, S * points, points)[:, None]
+    return values.reshape(*others, S * points).take(places, axis=-1, mode="wrap")  # nothing wraps: it is just faster
+
+
+def old_values(block: Block, state: State) -> tuple[Array, Array]:
+    """Return the stored f at the drawn points, [m, S, B], and each step's own h_r(x_t), [S, B]."""
+    f, h = state.values
+    return at_drawn(f, block), h.take(block.slot * h.shape[-1] + block.draws.point)
 
 
 def settle(block: Block, state: State, gamma: Array, solution: Solution) -> Array:

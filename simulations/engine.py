@@ -77,7 +77,7 @@ def _advance(tables: Tables, draws: Draws, lanes: Sequence[_Lane], t: int, add: 
             settle(block, state, gamma, solve(tables, block, state, variant, gamma, shrink))
             for (variant, state), solve, gamma, shrink in whole
         ]
-        if block.window is not None:
+        if not block.everywhere:
             spread(tables, block, [lane.state for lane, *_ in whole], coefficients, add)
     if halved:
         _advance(tables, draws.steps(0, B // 2), halved, t, add)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .block import Block, Solution, in_window
+from .block import Block, Solution, old_values
 from .draws import Index
 from .losses import Array
 from .state import State, Tables, Variant, aligned_zeros
@@ -12,23 +12,29 @@ MANY_KERNELS = 32  # above this, running totals cost less than going through all
 
 
 class _Window:
-    """f and h in the window. A step takes its kernel's two rows out, adds its terms and puts them back."""
+    """f and h in the window. A step takes its kernel's rows out, adds its terms and puts them back.
+
+    A window of drawn points needs only one row of h for all the kernels, with each step's own kernel at its point.
+    """
 
     def __init__(self, tables: Tables, block: Block, state: State, *, running: bool) -> None:
-        values = in_window(block, state)
-        (_, m, S, W), real = values.shape, values.dtype
-        self._f, self._rows = values[0], values.reshape(-1, W)
-        self._drawn, self._terms = aligned_zeros((2, 2, S, W), real)
-        self._factors = np.empty((2, S, 1), real)
-        self._factor_f, self._factor_h = self._factors[..., 0]
-        self._drawn_h, (self._term_f, self._term_h) = self._drawn[1].ravel(), self._terms
-        self._training = self._term_h if block.sections is not None else self._term_h[:, : tables.n]
+        (_, S, W), m, real = block.cosines.shape, tables.m, tables.x.dtype
+        self._drawn, self._terms = aligned_zeros((2, 2, S, W), real)  # each of f, then of h
+        if block.everywhere:
+            values = state.values
+        else:
+            f, self._drawn[1] = old_values(block, state)
+            values = f[None]
+        self._f, self._rows, self._moved = values[0], values.reshape(-1, W), self._drawn[: len(values)]
         row = np.dtype((np.void, W * real.itemsize))  # `put` moves a row at once only if that is one item
-        self._whole_rows, self._whole_drawn = self._rows.view(row), self._drawn.view(row)
-        self._pairs = block.slot.T.copy()[:, None] + np.array([[0], [m * S]])
+        self._whole_rows, self._whole_moved = self._rows.view(row), self._moved.view(row)
+        self._slots = block.slot.T.copy()[:, None] + m * S * np.arange(len(values))[:, None]
+        self._factors = np.empty((2, S, 1), real)
+        (self._factor_f, self._factor_h), (self._term_f, term_h) = self._factors[..., 0], self._terms
+        self._drawn_h, self._term_h = self._drawn[1].ravel(), term_h[:, : tables.n] if block.everywhere else term_h
         self._places, self._own, self._cosines = block.place.T.copy(), block.own.T.copy(), block.cosines
         self._sections, self._gram, self._cells = block.sections, tables.gram, block.cell.T
-        self.total = state.total if block.window is None else None  # F, if it is kept running
+        self.total = state.total if block.everywhere else None  # F, if it is kept running
         if running and self.total is None:
             scale = state.scale.T.astype(real, order="C")
             self.total = np.vecmat(scale, self._f.swapaxes(0, 1), out=aligned_zeros((S, W), real))
@@ -36,7 +42,7 @@ class _Window:
     def read(self, t: int, scale: Array) -> tuple[Array, Array]:
         """Return F(x_t), whose blocks have the given scales, and the stored h_r(x_t)."""
         place: Index = self._places[t]
-        self._rows.take(self._pairs[t], 0, self._drawn, "wrap")
+        self._rows.take(self._slots[t], 0, self._moved, "wrap")
         if self.total is not None:
             F = self.total.ravel()[place].astype(float)
         else:
@@ -50,14 +56,14 @@ class _Window:
         np.multiply(self._factor_h, self._own[t], self._factor_f)
         self._terms[:] = self._factors
         self._term_f *= self._cosines[t]
-        self._training *= self._gram.take(self._cells[t], 0) if self._sections is None else self._sections[t]
+        self._term_h *= self._gram.take(self._cells[t], 0) if self._sections is None else self._sections[t]
         if self.total is not None:  # F gains the new term, and loses what f_r shrinks by
             change = self._drawn[0] * (1 - 1 / shrink)
             change += self._term_f
             change *= after.astype(change.dtype).repeat(change.shape[1]).reshape(change.shape)
             self.total += change
         self._drawn += self._terms
-        self._whole_rows.put(self._pairs[t], self._whole_drawn, "wrap")
+        self._whole_rows.put(self._slots[t], self._whole_moved, "wrap")
 
 
 def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: Array, shrink: Array) -> Solution:
@@ -90,6 +96,6 @@ def march(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
             norms[slot] = norm
             powers[:] = powers_of(state.norms_sq, p, dual=dual)
     # The total's rounding errors do not shrink with F, so the next block gets it only while F shrinks slowly.
-    state.total = window.total if block.window is None and 1 - shrink.min() < m / 500 else None
+    state.total = window.total if block.everywhere and 1 - shrink.min() < m / 500 else None
     d, c, after = found.mT.copy()
     return Solution(d, c, after, scale)

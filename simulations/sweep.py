@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .block import Block, Solution, in_window
+from .block import Block, Solution, at_drawn, old_values
 from .losses import Array
 from .state import State, Tables, Variant
 from .weights import Weights, kernel_weights, powers_of
@@ -22,13 +22,6 @@ TOLERANCE = {np.float32: 1e-2, np.float64: 3e-12}
 def _later(B: int, S: int, dtype: str) -> Array:
     """Return [s, S, t]: whether step t comes after step s. Written out in full, it is faster than broadcast."""
     return np.tri(B, k=-1, dtype=dtype).T[:, None].repeat(S, axis=1)
-
-
-def _at_points(values: Array, block: Block) -> Array:
-    """From [..., S, points], pick each trajectory's drawn points, [..., S, B]."""
-    *others, S, points = values.shape
-    places = block.draws.point + np.arange(0, S * points, points)[:, None]
-    return values.reshape(*others, S * points).take(places, axis=-1, mode="wrap")
 
 
 class _ByKernel:
@@ -63,10 +56,10 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     """Solve for the stored coefficients z, and advance the norms, and the values if the window is all the points."""
     (S, B), m, real = block.slot.shape, tables.m, tables.x.dtype
     objective, Cq, sums, later = variant.objective, variant.algorithm.Cq, _ByKernel(block, m), _later(B, S, real.char)
-    old, cosines, sections = in_window(block, state), block.cosines, block.sections
+    (old_f, old_h), cosines, sections = old_values(block, state), block.cosines, block.sections
     if sections is None:  # the window is all the points, so pick out the drawn ones
         rows = tables.gram.take(block.cell.T, axis=0)
-        old, cosines, sections = (_at_points(part, block) for part in (old, cosines, rows))
+        cosines, sections = at_drawn(cosines, block), at_drawn(rows, block)
         sections *= later
     cosines *= later
     cosines, sections, ones = cosines.swapaxes(0, 1), sections.swapaxes(0, 1), later[:, 0]
@@ -83,7 +76,7 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
     # The new terms and the shrinking nearly cancel in the norms, so a small first change can hide how much the weights
     # respond. This is the least ratio of one squared change to the last that is believed.
     least = (3 * gamma.sum() * objective.nu / m) ** 2
-    f, old_h, guess, moving = old[0], old[1].take(sums.drawn), None, True
+    f, guess, moving = old_f, None, True
     d, weights = kernel_weights(state.norms_sq, objective.p, Cq).take(block.slot), Weights(m, objective.p, Cq)
     for _ in range(B + 1):  # sweep k gets the first k steps exactly right
         z = rate * d * objective.loss.slope(np.add.reduce(f * rounded).astype(float), block.y)
@@ -99,13 +92,13 @@ def sweep(tables: Tables, block: Block, state: State, variant: Variant, gamma: A
             # A trajectory that has converged keeps its guess, so further sweeps for the others do not change it.
             z = np.where(moving[:, None], z, guess)
         guess, stored = z, z.astype(real)
-        f = old[0] + sums.at_steps(stored * block.own, cosines)
+        f = old_f + sums.at_steps(stored * block.own, cosines)
         h = old_h + sums.at_steps(stored, sections).take(sums.drawn)
         gained = sums.at_steps(stored * (h + h + stored), ones).astype(float)
         powers = powers_of(squared * (start + gained), objective.p)
         d = weights(powers, powers.take(sums.drawn))
     state.norms_sq = (norms + sums.total(z * (h + h + z))) * (end * end)
-    if block.sections is None:
+    if block.everywhere:
         stored = z.astype(real)
         sums.add_to(state.values[0], stored * block.own, block.cosines)
         sums.add_to(state.values[1, ..., : tables.n], stored, rows)

@@ -137,7 +137,7 @@ def methods(monkeypatch):
     def spy(name, solve):
         def spied(tables, block, *rest):
             if block.slot.shape[1] > 1:
-                used.add((name, block.window is None))
+                used.add((name, block.everywhere))
             return solve(tables, block, *rest)
 
         return spied
