@@ -43,14 +43,15 @@ class _Iterate(NamedTuple):
     gradient: float
 
 
-def _iterate(design: Design, objective: Objective, Cq: float, a: Array) -> _Iterate:
+def _iterate(design: Design, summed: Array, objective: Objective, Cq: float, a: Array) -> _Iterate:
+    """Evaluate J at a. `summed` is Σ_r K_r."""
     y, sections = design.y[: design.n], design.gram @ a
     sizes = np.maximum(sections @ a, 0)
     weights = kernel_weights(sizes, objective.p, Cq, dual=True)
     predictions = weights @ sections
     residual = objective.loss.slope(predictions, y) / design.n + objective.nu * a
     value = objective.loss.value(predictions, y).mean() + objective.nu / 2 * weights @ sizes
-    gradient = math.sqrt(np.abs(design.gram @ residual @ residual).sum())
+    gradient = math.sqrt(abs(summed @ residual @ residual))
     return _Iterate(a, sections, sizes, weights, residual, float(value), gradient)
 
 
@@ -76,14 +77,15 @@ def _newton_direction(design: Design, objective: Objective, Cq: float, now: _Ite
 
 
 def _descend(design: Design, objective: Objective, Cq: float, a: Array) -> _Iterate:
-    now = _iterate(design, objective, Cq, a)
+    summed = np.tensordot(np.ones(design.m), design.gram, 1)
+    now = _iterate(design, summed, objective, Cq, a)
     for _ in range(200):
         if now.gradient <= 1e-13 * objective.nu * math.sqrt(now.sizes.sum()):
             break
         direction = _newton_direction(design, objective, Cq, now)
         rounding = 1e-13 * max(abs(now.value), 1e-2)
         for halvings in range(40):
-            trial = _iterate(design, objective, Cq, now.a + direction / 2**halvings)
+            trial = _iterate(design, summed, objective, Cq, now.a + direction / 2**halvings)
             level = abs(trial.value - now.value) <= rounding
             if level or trial.value < now.value:
                 break

@@ -90,7 +90,8 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 
 def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     """Return the table's cells as text, without empty rows and columns, comments or titles."""
-    text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
+    if "#" in text or text.startswith("sep="):
+        text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
     widths = [len(row) for row in _rows(text, separator)]
     if max(widths) * len(widths) > MAX_CELLS:
         raise InputError(f"it passes the limit of {MAX_CELLS:.0e} cells")
