@@ -10,6 +10,7 @@ from support import ROOT, strict_json
 
 from triply.simulations import InputError
 from triply.verify import assert_recursion, check_recursion
+from triply.verify.recursion import rates
 
 FOLDER = ROOT / "examples" / "recursions"
 
@@ -23,6 +24,11 @@ def test_each_example_has_the_verdict_that_it_states(path):
     result = check_recursion(path)
     assert result.verdict == ("refuted" if "Refuted" in path.read_text(encoding="utf-8") else "proved")
     assert result.latex().count("$") % 2 == 0
+
+
+def test_a_busy_machine_does_not_lose_a_proof(monkeypatch):
+    monkeypatch.setattr(rates, "BRIEF", 0.01)
+    assert check_recursion(example("inexact_descent")).verdict == "proved"
 
 
 def test_the_supplements_recursion_needs_eta_at_most_three_halves():

@@ -55,6 +55,7 @@ class Prover:
     leads: list[Parameters] = field(default_factory=list)
     last: Answer = Answer("unknown")
     stuck: str = ""  # the obligation that `last` answers
+    hurried: bool = False  # whether any obligation ran out of time
 
     @property
     def seconds(self) -> float:
@@ -63,6 +64,7 @@ class Prover:
     def closes(self, *obligations: Obligation) -> bool:
         for obligation in obligations:
             self.last, self.stuck = obligation.attempt(self.seconds), obligation.name
+            self.hurried |= self.last.reason == TIME_LIMIT
             if self.last.status == "sat":
                 self.leads.append(self.last.model)
             if self.last.status != "unsat":

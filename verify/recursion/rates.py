@@ -15,6 +15,7 @@ from .model import Recursion
 CHUNG = "Chung's lemma"
 PRODUCT = "the product of the contraction factors"
 BALANCE = "a balance of the leading terms, which is no proof"
+BRIEF = 5.0  # seconds for a first try at a bound from the start
 
 Terms = dict[sp.Expr, tuple[sp.Expr, sp.Expr]]  # power of e[t] → (c, r), for a term c·t^(−r)·e[t]^power
 
@@ -177,15 +178,10 @@ def _candidates(recursion: Recursion, case: Case) -> Iterator[tuple[sp.Expr, sp.
         yield recursion.f(start, 0) / shape.subs(t, start + 1), shape
 
 
-def explicit_bound(recursion: Recursion, case: Case, prover: Prover) -> ProvedBound | None:
-    """Prove a bound with the case's rate: from the start if possible, else from a later index."""
+def _bound_from_start(recursion: Recursion, case: Case, prover: Prover) -> ProvedBound | None:
     t, start = recursion.t, recursion.start
-    if not all(power.exp.is_Rational or power.exp == t for power in case.rate.atoms(sp.Pow)) or case.rate.has(sp.log):
-        return None
-    recursion = replace(recursion, assumptions=recursion.assumptions + case.conditions, claim_from=start)
-    first, candidates = recursion.term(start), list(_candidates(recursion, case))
-    brief = Prover(min(prover.deadline, time.monotonic() + 1.5), 0.5)
-    for constant, shape in candidates:
+    first = recursion.term(start)
+    for constant, shape in _candidates(recursion, case):
         at_start, after = first / shape.subs(t, start), recursion.f(start, 0) / shape.subs(t, start + 1)
         bounds = [
             (sp.Max(constant, at_start) if constant else at_start) * shape,
@@ -198,9 +194,22 @@ def explicit_bound(recursion: Recursion, case: Case, prover: Prover) -> ProvedBo
             bounds = [(first + k * noise.subs(t, start)) * shape / shape.subs(t, start) - noise for k in (1, 2, 8)]
         for bound in dict.fromkeys(bounds):
             claim = defined(at_most(recursion.now, bound))
-            if brief.seconds > 0 and (proof := brief.claim(recursion, claim, unrolled=2)):
+            if prover.seconds > 0 and (proof := prover.claim(recursion, claim, unrolled=2)):
                 return ProvedBound(claim, sp.Integer(start), case.conditions, tuple(proof))
-    for constant, shape in candidates:
+    return None
+
+
+def explicit_bound(recursion: Recursion, case: Case, prover: Prover) -> ProvedBound | None:
+    """Prove a bound with the case's rate: from the start if possible, else from a later index."""
+    t, start = recursion.t, recursion.start
+    if not all(power.exp.is_Rational or power.exp == t for power in case.rate.atoms(sp.Pow)) or case.rate.has(sp.log):
+        return None
+    recursion = replace(recursion, assumptions=recursion.assumptions + case.conditions, claim_from=start)
+    brief = Prover(min(prover.deadline, time.monotonic() + BRIEF), 0.5)
+    if bound := _bound_from_start(recursion, case, brief):
+        return bound
+    hurried, first = brief.seconds <= 0 or brief.hurried, recursion.term(start)
+    for constant, shape in _candidates(recursion, case):
         if later := later_bound(recursion, defined(at_most(recursion.now, (constant or first) * shape)), prover):
             return replace(later, conditions=case.conditions)
-    return None
+    return _bound_from_start(recursion, case, prover) if hurried else None  # the machine may be slow or busy
