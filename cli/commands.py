@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs, so that the others start quickly."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -236,6 +238,8 @@ def explore(
 
 def main() -> None:
     """Run the command. Bad input gets one line and the exit code 2."""
+    gc.set_threshold(200_000)  # the imports make many objects and almost no garbage
+    atexit.register(gc.freeze)  # nor is there any point in collecting it at the end
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

@@ -131,7 +131,8 @@ def solve(conditions: Sequence[Condition], seconds: float = SECONDS) -> Answer:
         nlsat = z3.With(z3.Tactic("qfnra-nlsat", encoding.context), **order)
         simplex = z3.Then("simplify", "qflra", ctx=encoding.context)
         solver = (simplex if encoding.linear else nlsat).solver()
-        solver.set(timeout=max(1, int(1000 * (left if encoding.linear else min(left, 0.04 * 1.15**attempt)))))
+        turn = 0.04 * 1.15**attempt if attempt else 0.15  # z3's own order is usually good, even on a busy machine
+        solver.set(timeout=max(1, int(1000 * (left if encoding.linear else min(left, turn)))))
         solver.add(encoding.formulas)
         status = solver.check()
         if status == z3.unsat:
