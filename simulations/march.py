@@ -3,9 +3,8 @@
 import numpy as np
 
 from .block import Block, Solution, old_values
-from .draws import Index
 from .losses import Array
-from .state import State, Tables, Variant, aligned_zeros
+from .state import State, Tables, Variant, aligned_zeros, sum_blocks
 from .weights import FollowedWeights, Weights, powers_of
 
 MANY_KERNELS = 32  # above this, running totals cost less than going through all the kernels at each step
@@ -36,12 +35,11 @@ class _Window:
         self._sections, self._gram, self._cells = block.sections, tables.gram, block.cell.T
         self.total = state.total if block.everywhere else None  # F, if it is kept running
         if running and self.total is None:
-            scale = state.scale.T.astype(real, order="C")
-            self.total = np.vecmat(scale, self._f.swapaxes(0, 1), out=aligned_zeros((S, W), real))
+            self.total = sum_blocks(state.scale, self._f, out=aligned_zeros((S, W), real))
 
     def read(self, t: int, scale: Array) -> tuple[Array, Array]:
         """Return F(x_t), whose blocks have the given scales, and the stored h_r(x_t)."""
-        place: Index = self._places[t]
+        place = self._places[t]
         self._rows.take(self._slots[t], 0, self._moved, "wrap")
         if self.total is not None:
             F = self.total.ravel()[place].astype(float)

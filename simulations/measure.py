@@ -4,7 +4,7 @@ import numpy as np
 
 from .draws import Index
 from .losses import Array
-from .state import State, Tables, Variant
+from .state import State, Tables, Variant, sum_blocks
 from .weights import kernel_weights
 
 QUANTITIES = {
@@ -26,8 +26,7 @@ GROUP_ELEMENTS = 2**16  # trajectories are measured in groups whose arrays stay 
 
 def predictions(state: State, variant: Variant) -> Array:
     """Return F_t at every point, [S, points]."""
-    f = state.values[0]
-    return np.vecmat(_scale(state, variant).T.astype(f.dtype, order="C"), f.swapaxes(0, 1)).astype(float)
+    return sum_blocks(_scale(state, variant), state.values[0]).astype(float)
 
 
 def _weights(state: State, variant: Variant) -> Array:

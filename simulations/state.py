@@ -21,6 +21,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> Array:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def sum_blocks(scale: Array, values: Array, out: Array | None = None) -> Array:
+    """Return Σ_r scale[r]·values[r], [S, points], by one product for each trajectory."""
+    return np.vecmat(scale.T.astype(values.dtype, order="C"), values.swapaxes(0, 1), out=out)
+
+
 @dataclass(frozen=True, eq=False)
 class Tables:
     """A design in the engine's precision and layout."""

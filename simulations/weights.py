@@ -90,8 +90,8 @@ class FollowedWeights(Weights):
         super().__init__(len(powers), p, Cq)
         self._level = super().level(powers)
         self._edge = self.share * self._level  # the power below which a kernel is on the floor
-        self._free = (free := powers > self._edge).astype(float)
-        self._room = self._room_for(free)
+        self._free = powers > self._edge  # not None, so that each call looks out for H = 0
+        self._room = self._room_for(self._free)
         self._tolerance, self._buffer = np.array(LEVEL_TOLERANCE[real.type]), np.empty_like(powers)
 
     def follow(self, old: Array, new: Array) -> None:
