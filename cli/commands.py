@@ -21,7 +21,7 @@ app = typer.Typer(
 Json = Annotated[bool, Option("--json", help="Write strict JSON, and nothing else, to standard output.")]
 Latex = Annotated[bool, Option("--latex", help="Write LaTeX.")]
 Quick = Annotated[bool, Option("--quick", help="Use smaller runs.")]
-Proof = Annotated[Path | None, Option(help="An adapted proof file, in place of the printed one.")]
+Proof = Annotated[Path | None, Option(help="Your own proof file, in place of the printed one.")]
 Value = str | None
 
 
@@ -207,7 +207,7 @@ def recursion(
     file: Annotated[Path, Argument(help="A recursion file.")],
     latex: Latex = False,
     smtlib: Annotated[Path | None, Option(metavar="DIR", help="Write the proof obligations as SMT-LIB.")] = None,
-    seconds: Annotated[float, Option(min=0.1, max=3600, help="The time limit.")] = 20,
+    seconds: Annotated[float, Option(min=0.1, max=3600, help="The limit on work, in seconds of a typical core.")] = 20,
     json: Json = False,
 ) -> None:
     """Prove or refute a claim about a scalar recursion, or find its rate. Exits 0 proved, 1 refuted, 3 undecided."""

@@ -15,6 +15,10 @@ settings.register_profile("thorough", settings.get_profile("default"), max_examp
 settings.load_profile("default")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, default=120, help="files that test_soundness.py draws")
+
+
 class Result(NamedTuple):
     code: int
     out: str

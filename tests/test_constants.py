@@ -7,7 +7,8 @@ from support import ROOT, small, strict_json
 
 from triply.simulations import InputError, Planner, simulate
 from triply.verify import PROOFS, bound_curve, constants, derive, matches_print, shipped
-from triply.verify.derivation import positive, same
+from triply.verify.formulas import positive
+from triply.verify.kernel import Equation
 
 VALUES = {"kappa": 1.5, "phi": 2, "M": 0.7, "L": 0.3, "nu": 0.1, "p": 3, "Cq": 4, "theta": 900, "m": 5, "norm": 2}
 
@@ -72,7 +73,7 @@ def test_theorem_b_has_its_stated_constant():
     proof = shipped("theorem_b")
     stated = m**2 * M**2 / nu**2 * (8 * kappa * (p + 1) / (p - 1) + 3 * L * phi**2 / (2 * nu))
     assert (proof.alpha, proof.beta1, proof.shift) == (2, 0, 1)
-    assert same(proof.beta2.subs(p, 2), stated.subs(p, 2))
+    assert Equation("", proof.beta2.subs(p, 2), stated.subs(p, 2)).is_identity()
 
 
 @pytest.mark.parametrize(("theta", "holds"), [("10", False), ("20", False), (20.0, False), ("20.00000000002", True)])
@@ -113,9 +114,9 @@ def test_the_command(triply):
 
 def test_a_users_bound_uses_the_adapted_constants(tmp_path):
     run, proof = simulate(small(theta=100)), adapted(tmp_path, "c <= theta", "c <= 1/nu")
-    assert bound_curve("R/(t + offset)", run, proof) == pytest.approx(
-        constants(run, proof=proof).printed.R / (run.t + 32)
-    )
+    derived = constants(run, proof=proof).printed
+    assert derived.R is None  # so R is only a conjecture, which a run may still be held against
+    assert bound_curve("R/(t + offset)", run, proof) == pytest.approx(derived.R0**2 / (run.t + 32))
     assert bound_curve("θ²·e[1]/t", run) == pytest.approx(1e4 * run.e[0] / run.t)
     with pytest.raises(InputError, match="2ν′θ > 1 fails"):
         bound_curve("R/t", simulate(small()))

@@ -2,12 +2,14 @@ import contextlib
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
+import sympy as sp
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from triply.simulations import InputError
-from triply.verify.formulas import evaluate, symbol, text
+from triply.verify.formulas import evaluate, symbol
 from triply.verify.parser import parse_conditions, parse_formula
+from triply.verify.printing import text
 
 
 @pytest.mark.parametrize(
@@ -87,3 +89,23 @@ def test_an_expression_has_its_exact_value_and_prints_back(tree):
     expression = parse_formula(tree[0]).expression
     for form in (expression, parse_formula(text(expression)).expression):
         assert evaluate(form, {symbol("x"): X}) == tree[1]
+
+
+FORMS = ["({} + {})", "({} - {})", "({}*{})", "({}/{})", "({})^({})", "(-{})", "sqrt({})", "abs({})", "log({})"]
+FORMS += ["exp({})", "max({}, {})", "min({}, {})"]
+formulas = st.recursive(
+    st.sampled_from(["x", "C", "alpha", "E", "lambda", "ν′", "1", "2", "(2/3)", "(-1/2)"]),
+    lambda parts: st.builds(str.format, st.sampled_from(FORMS), parts, parts),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=10 * settings().max_examples)
+@given(formulas)
+def test_every_printed_formula_parses_back_to_itself(source):
+    try:
+        expression = parse_formula(source).expression
+    except InputError:
+        reject()
+    again = parse_formula(text(expression)).expression
+    assert again == expression or sp.expand(again - expression) == 0  # sympy multiplies 2*(x + 1) out as it reads

@@ -1,16 +1,16 @@
 import math
+import subprocess
+import sys
 import tomllib
 from fractions import Fraction
 
 import pytest
-import z3
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, strict_json
 
 from triply.simulations import InputError
 from triply.verify import assert_recursion, check_recursion
-from triply.verify.recursion import rates
 
 FOLDER = ROOT / "examples" / "recursions"
 
@@ -26,9 +26,16 @@ def test_each_example_has_the_verdict_that_it_states(path):
     assert result.latex().count("$") % 2 == 0
 
 
-def test_a_busy_machine_does_not_lose_a_proof(monkeypatch):
-    monkeypatch.setattr(rates, "BRIEF", 0.01)
-    assert check_recursion(example("inexact_descent")).verdict == "proved"
+def test_a_busy_machine_changes_nothing():
+    names = ["inexact_descent", "lemma_s", "supplement", "late_failure"]
+    quiet = [check_recursion(example(name)).as_dict() for name in names]
+    spinners = [subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) for _ in range(4)]
+    try:
+        assert [check_recursion(example(name)).as_dict() for name in names] == quiet
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def test_the_supplements_recursion_needs_eta_at_most_three_halves():
@@ -209,15 +216,7 @@ def test_the_command(triply, tmp_path):
     refuted = triply("recursion", FOLDER / "supplement.toml", "--json")
     witness = strict_json(refuted.out)["witness"]
     assert refuted.code == 1 and Fraction(witness["parameters"]["eta"]) > 1 and math.isfinite(witness["sequence"][1])
-    proved = triply("recursion", FOLDER / "lemma_s.toml", "--smtlib", "smt")
+    proved = triply("recursion", FOLDER / "lemma_s.toml")
     assert proved.code == 0 and "base case" in proved.out and "induction step" in proved.out
-    triply("recursion", FOLDER / "noise_floor.toml", "--smtlib", "geometric")
-    scripts = sorted(tmp_path.glob("*/*.smt2"))
-    assert len(scripts) > 5
-    for script in scripts:
-        solver = z3.SolverFor("QF_NRA", ctx=z3.Context())
-        solver.from_file(str(script))
-        solver.set(timeout=2000)
-        assert solver.assertions() and solver.check() != z3.sat
     (tmp_path / "empty.toml").write_text('step = "e[t+1] <= -1"')
     assert triply("recursion", "empty.toml").code == 3

@@ -12,8 +12,9 @@ from triply.verify.audit.strategies import sample
 from triply.verify.audit.verdicts import attempt, judge, meets, violation
 from triply.verify.exact import sqrt
 from triply.verify.formulas import symbol
+from triply.verify.kernel import Kernel, Obligation
 from triply.verify.parser import parse_conditions
-from triply.verify.solver import Obligation, solve
+from triply.verify.solver import Budget, solve
 
 
 def true_form(id):
@@ -139,8 +140,10 @@ def test_division_by_zero_refutes_nothing():
 
 def test_a_time_out_is_undecided():
     hard = "a^7*b^3 - c^5*d^4 + e^6*a*f^2 = 1, f^5*b^2 + d^7*c - e^3*a^4 = 2, a*b*c*d*e*f^3 - c^9 + b^8 = 3"
-    answer = Obligation("", tuple(parse_conditions(hard)), *parse_conditions("a^2 + b^2 + c^2 + d^2 + e^2 + f^2 > 1"))
-    assert answer.attempt(0.05).status == "unknown"
+    obligation = Obligation(
+        "", tuple(parse_conditions(hard)), *parse_conditions("a^2 + b^2 + c^2 + d^2 + e^2 + f^2 > 1")
+    )
+    assert Kernel(Budget(0.05)).check(obligation).answer.status == "unknown"
 
 
 def test_a_model_is_exact():

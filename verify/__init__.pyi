@@ -1,7 +1,7 @@
 from .audit import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check, largest_ratios
 from .bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants, read_values
 from .derivation import PROOFS, Derivation, derive, matches_print, shipped
-from .formulas import text
+from .printing import text
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
 
 __all__ = [

@@ -16,12 +16,12 @@ import sympy as sp
 from triply.simulations import InputError, Plan, Run, json_ready, require_room, suggestion
 
 from . import exact
-from .derivation import NAMES, Derivation, as_positive, derive, positive, shipped
-from .formulas import evaluate, latex, symbol
-from .parser import located, parse_formula
+from .derivation import INPUTS, NAMES, Derivation, derive, shipped
+from .formulas import Condition, as_positive, evaluate, positive, symbol
+from .parser import Formula, Scope, located, parse_formula
+from .printing import latex, latex_prose
 
 Value = float | Fraction | str | None
-INPUTS = ("kappa", "phi", "M", "L", "nu", "p", "Cq", "theta", "m", "norm", "offset", "max_psi")
 BLOCK_THEOREMS = ("printed", "repaired", "tightened")
 
 
@@ -55,6 +55,14 @@ class Bound:
     withheld: tuple[str, ...] = field(repr=False)  # the constants that those leave without meaning
     values: Mapping[str, Any] = field(repr=False)
 
+    @property
+    def reason(self) -> str | None:
+        """Why there is no bound, whatever the values that are left out."""
+        certificate = self.derivation.certificate
+        if certificate and not certificate.proof:
+            return certificate.reason
+        return f"it needs {' and '.join(self.failed)}" if self.failed else None
+
     @cached_property
     def exact(self) -> dict[str, sp.Expr]:
         """The constants as sympy expressions, symbolic in whatever is left out."""
@@ -71,13 +79,19 @@ class Bound:
 
     def curve(self, t: np.ndarray) -> np.ndarray | None:
         """Return the bound on e_t at each t, or None where the theorem gives none."""
-        shift = _number(self.derivation.shift, self.values) or float(self.values.get("offset", 0))
-        return None if self.e_bound is None else self.e_bound / (t + shift)
+        is_printed = self.derivation is derive()  # which has no offset of its own, and is drawn with the run's
+        shift = self.values.get("offset", 0) if is_printed else _number(self.derivation.shift, self.values)
+        if self.e_bound is None or shift is None:
+            return None
+        return self.e_bound / np.where(t >= self.derivation.premises.file.first_at, t + float(shift), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
 class Constants:
-    """The supplement's constants (or an adapted proof's), beside those of Theorems A, A′ and B."""
+    """The supplement's constants beside those of Theorems A, A′ and B.
+
+    With a user's own derivation, that is `printed`, and the `hypotheses` are its own. It is then shown alone.
+    """
 
     printed: Bound
     repaired: Bound
@@ -85,12 +99,18 @@ class Constants:
     dual: Bound
     hypotheses: tuple[Hypothesis, ...]
 
+    @property
+    def is_users(self) -> bool:
+        return self.printed.derivation.certificate is not None
+
     def bounds(self) -> dict[str, Bound]:
-        return {name: getattr(self, name) for name in (*BLOCK_THEOREMS, "dual")}
+        """Return the bounds to show."""
+        return {name: getattr(self, name) for name in (["printed"] if self.is_users else [*BLOCK_THEOREMS, "dual"])}
 
     def as_dict(self) -> dict[str, Any]:
         """Return the results as strict JSON values."""
-        bounds = {key: {n: getattr(bound, n) for n in (*NAMES, "failed")} for key, bound in self.bounds().items()}
+        fields = (*NAMES, "failed", "reason")
+        bounds = {key: {name: getattr(bound, name) for name in fields} for key, bound in self.bounds().items()}
         return json_ready(bounds | {"hypotheses": [asdict(hypothesis) for hypothesis in self.hypotheses]})
 
     def latex(self) -> str:
@@ -98,7 +118,8 @@ class Constants:
         return "\n\n".join(f"% {b.derivation.title!r}\n{aligned(b)}" for b in self.bounds().values())
 
     def _repr_markdown_(self) -> str:
-        parts = [f"**{escape(b.derivation.title)}**\n\n$${aligned(b)}$$" for b in (self.printed, self.repaired)]
+        shown = [self.printed] if self.is_users else [self.printed, self.repaired]
+        parts = [f"**{escape(bound.derivation.title)}**\n\n$${aligned(bound)}$$" for bound in shown]
         rows = "".join(f"| {h.name} | {STATUS[h.holds]} | {h.role} |\n" for h in self.hypotheses)
         return "\n\n".join([*parts, f"| hypothesis | status | role |\n|---|---|---|\n{rows}"])
 
@@ -109,11 +130,16 @@ STATUS = {True: "met", False: "broken", None: "open"}
 def aligned(bound: Bound) -> str:
     """Return a theorem's formulas, each with its value where it has one, as LaTeX."""
     rows = []
+    notation, certificate = bound.derivation.notation, bound.derivation.certificate
     for name, formula in bound.derivation.formulas().items():
         value = getattr(bound, name)
         shown = "" if value is None else " = " + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{value:.4g}")
         ending = r" \quad \text{(no value)}" if name in bound.withheld else shown
-        rows.append(f"{latex(positive(name))} &= {latex(formula)}{ending}")
+        rows.append(f"{latex(positive(name), notation)} &= {latex(formula, notation)}{ending}")
+    if certificate and certificate.proof:
+        rows += [rf"&\text{{if }} {condition.latex(notation)}" for condition in certificate.conditions]
+    elif certificate:
+        rows.append(rf"&\text{{no bound: {latex_prose(certificate.reason)}}}")
     return "\\begin{aligned}\n" + " \\\\[4pt]\n".join(rows) + "\n\\end{aligned}"
 
 
@@ -137,14 +163,16 @@ def _at_p(expression: sp.Expr, values: Mapping[str, Any]) -> sp.Expr:
     return _without_p(expression) if values.get("p") == math.inf else expression
 
 
-def _value(expression: sp.Expr, values: Mapping[str, Any]) -> exact.Number | None:
+def _value(expression: sp.Expr | None, values: Mapping[str, Any]) -> exact.Number | None:
+    if expression is None:
+        return None
     try:
         return evaluate(_at_p(expression, values), {positive(name): value for name, value in values.items()})
     except (KeyError, exact.Undefined):
         return None
 
 
-def _number(expression: sp.Expr, values: Mapping[str, Any]) -> float | None:
+def _number(expression: sp.Expr | None, values: Mapping[str, Any]) -> float | None:
     value = _value(expression, values)
     return None if value is None or exact.sign(abs(value) - 10**308) != -1 else float(value)
 
@@ -203,6 +231,7 @@ def _hypotheses(printed: Derivation, values: Mapping[str, Any]) -> list[Hypothes
     return [_hypothesis(name, role, needed, slacks, values, strict) for name, role, needed, slacks, strict in table]
 
 
+_SLACK = symbol("slack")
 _MEANINGLESS_FROM = {"θν > m": "beta1", "2ν′θ > 1": "R0", "α > 1": "R0", "a loss of bounded slope": "beta1"}
 
 
@@ -211,9 +240,28 @@ def _bound(key: str, derivation: Derivation, hypotheses: list[Hypothesis], value
     withheld = set(NAMES[min((NAMES.index(_MEANINGLESS_FROM.get(name, "R")) for name in failed), default=99) :])
     if key == "repaired" and "a loss of bounded slope" not in failed:
         withheld.discard("beta2")  # unlike β1, it does not need θν > m
-    if key == "dual":
-        withheld.add("nu_prime")  # its schedule has no θ
     numbers = {name: None if name in withheld else _number(getattr(derivation, name), values) for name in NAMES}
+    return Bound(**numbers, failed=failed, derivation=derivation, withheld=tuple(withheld), values=values)
+
+
+def _own_hypothesis(condition: Condition, values: Mapping[str, Any]) -> Hypothesis:
+    """With all its values given, a condition is met only if that is certain."""
+    holds = None
+    if all(name.name in values for name in condition.symbols):
+        slack = _value(as_positive(condition.right - condition.left), values)
+        holds = slack is not None and Condition(sp.S.Zero, condition.relation, _SLACK).holds({_SLACK: slack})
+    return Hypothesis(str(condition), holds, "the bound is proved only then", ("printed",))
+
+
+def _own_bound(derivation: Derivation, hypotheses: list[Hypothesis], values: Mapping[str, Any]) -> Bound:
+    """Evaluate a user's derivation. Its bound has a value only where every condition of its proof is met."""
+    failed = tuple(h.name for h in hypotheses if h.holds is False)
+    withheld = ["R", "e_bound"] if failed else []
+    if (excess := _value(derivation.alpha - 1, values)) is not None and exact.sign(excess) != 1:
+        withheld.append("R0")
+    numbers = {name: None if name in withheld else _number(getattr(derivation, name), values) for name in NAMES}
+    if not all(h.holds for h in hypotheses):
+        numbers |= {"R": None, "e_bound": None}
     return Bound(**numbers, failed=failed, derivation=derivation, withheld=tuple(withheld), values=values)
 
 
@@ -224,19 +272,19 @@ def constants(
 
     Args:
         source: a run or a plan, which supplies every value and is checked against each theorem's setting.
-        proof: an adapted proof file, to take the place of the printed one.
+        proof: your own proof file, to take the place of the printed one. Its bound is given only where it is proved.
         strict: refuse C_q < m^(1/p). Otherwise it is reported as a broken hypothesis.
         given: any of kappa, phi, M, L, nu, p, Cq, theta, m, offset, norm (‖F_*‖) and max_psi (max ψ(F_*)),
             as numbers or as text such as "1/3" and "inf".
     """
-    printed = derive(proof)
-    known = {*INPUTS, *(name.name for name in printed.e_bound.free_symbols)}
+    own = None if proof is None else derive(proof)
+    known = {*INPUTS, *(own.constants if own else ())}
     if unknown := sorted(given.keys() - known):
         raise InputError(f"unknown constant '{unknown[0]}'; {suggestion(unknown[0], sorted(known))}")
     values = read_values(source.constants if source else {}) | read_values(given)
-    if strict and {"Cq", "m", "p"} <= values.keys():
+    if strict and not own and {"Cq", "m", "p"} <= values.keys():
         require_room(values["Cq"], values["m"], values["p"])
-    hypotheses = _hypotheses(printed, values)
+    hypotheses = _hypotheses(derive(), values)
     if source:
         rule = None if source.own_schedule else source.experiment.algorithm.rule
         setting = [
@@ -248,8 +296,11 @@ def constants(
         ]
         hypotheses = setting + hypotheses
     proofs = {"repaired": "theorem_a", "tightened": "theorem_a_tight", "dual": "theorem_b"}
-    derivations = {"printed": printed} | {key: shipped(name) for key, name in proofs.items()}
+    derivations = {"printed": derive()} | {key: shipped(name) for key, name in proofs.items()}
     bounds = {key: _bound(key, derivation, hypotheses, values) for key, derivation in derivations.items()}
+    if own and own.certificate:
+        hypotheses = [_own_hypothesis(condition, values) for condition in own.certificate.conditions]
+        bounds["printed"] = _own_bound(own, hypotheses, values)
     return Constants(**bounds, hypotheses=tuple(hypotheses))
 
 
@@ -257,14 +308,17 @@ def bound_curve(expression: str, run: Run | Plan, proof: str | Path | None = Non
     """Evaluate a user's bound at a run's checkpoints.
 
     It may use t, e[1], the run's constants, and the constants derived from `proof` (by default the printed one).
+    This measures a conjecture, so R has its formula's value even where `proof` does not make it a bound.
     """
     with located("bound"):
         first = symbol("e[1]")
-        parsed = parse_formula(
-            expression, term=lambda name, k: first if (name, k) == ("e", 1) else "only e[1] is known"
-        )
+        scope = Scope({"pi": Formula(sp.pi)}, lambda name, k: first if (name, k) == ("e", 1) else "only e[1] is known")
+        parsed = parse_formula(expression, scope)
         formula, bound = as_positive(parsed.expression), constants(run, proof=proof).printed
         derived = {name: getattr(bound, name) for name in NAMES} | {"e[1]": bound.values["norm"] ** 2}
+        if proof and bound.R0 is not None:
+            R = bound.derivation.conjectured_R
+            derived |= {"R": _number(R, bound.values), "e_bound": _number(bound.derivation.error * R, bound.values)}
         values = {**bound.values, **{name: Fraction(value) for name, value in derived.items() if value is not None}}
         for name in sorted({name.name for name in formula.free_symbols} - {"t", *values}):
             if name in (*NAMES, *INPUTS):

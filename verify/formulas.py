@@ -1,17 +1,21 @@
 """Expressions and conditions that remember where they are defined, and their exact values."""
 
+import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
 from . import exact
 from .exact import Number, Undefined
+from .printing import latex, text
 
 Values = Mapping[sp.Symbol, Number]
+Wholes = Mapping[sp.Symbol, int]  # the names that are whole numbers, each with its least value
 
 _ALLOWED_SIGNS = {"<=": (-1, 0), "<": (-1,), "=": (0,), "!=": (-1, 1)}
 _OPPOSITE = {"<=": "<", "<": "<=", "=": "!=", "!=": "="}
@@ -21,39 +25,80 @@ def symbol(name: str) -> sp.Symbol:
     return sp.Symbol(name, real=True)
 
 
+def positive(name: str) -> sp.Symbol:
+    return sp.Symbol(name, positive=True)
+
+
+def as_positive(expression: sp.Expr) -> sp.Expr:
+    """Let sympy simplify as if every name were positive."""
+    return expression.xreplace({name: positive(name.name) for name in expression.free_symbols})
+
+
+def as_real(expression: sp.Expr) -> sp.Expr:
+    return expression.xreplace({name: symbol(name.name) for name in expression.free_symbols})
+
+
+def fresh(stem: str, taken: Iterable[str]) -> sp.Symbol:
+    """Return a symbol named after `stem` that cannot be mistaken for any of the names taken."""
+    looks = {name.replace("_", "") for name in taken}
+    names = itertools.chain([stem], (f"{stem}{number}" for number in itertools.count(1)))
+    return symbol(next(name for name in names if name not in looks))
+
+
+class log(sp.Function):
+    """The natural logarithm, kept from sympy's floating point, which finds log(1 + 1e-20) less than 5e-21."""
+
+    is_real = True
+    is_number = False
+
+    @classmethod
+    def eval(cls, argument: sp.Expr) -> sp.Expr | None:
+        base, exponent = argument.as_base_exp()
+        if base is sp.E:
+            return exponent
+        return sp.S.Zero if argument == 1 else None
+
+
 @dataclass(frozen=True)
 class Condition:
     """`left relation right`. `domain` lists what makes both sides defined, inner parts first.
 
-    sympy cancels u/u and √u² as it builds an expression, so the domain is kept beside it.
+    sympy cancels u/u and √u² as it builds an expression, so the domain is kept beside it. A part of a domain is
+    `cautious` if it may ask for more than is necessary, as x > 0 does for x^a. Such a part may never be assumed.
     """
 
     left: sp.Expr
     relation: str  # "<=", "<", "=" or "!="
     right: sp.Expr
     domain: tuple["Condition", ...] = ()
+    cautious: bool = False
 
-    @property
-    def symbols(self) -> set[sp.Symbol]:
-        return self.left.free_symbols.union(self.right.free_symbols, *(part.symbols for part in self.domain))
+    @cached_property
+    def symbols(self) -> frozenset[sp.Symbol]:
+        in_domain = (part.symbols for part in self.domain)
+        return frozenset(self.left.free_symbols).union(self.right.free_symbols, *in_domain)
 
     def negated(self) -> "Condition":
         return Condition(self.right, _OPPOSITE[self.relation], self.left, self.domain)
 
-    def at(self, values: Mapping[sp.Symbol, Any]) -> "Condition":
+    def at(self, values: Mapping[sp.Expr, Any]) -> "Condition":
         """Substitute expressions for symbols."""
         rules = {name: sp.sympify(value, strict=True) for name, value in values.items()}
         domain = tuple(part.at(rules) for part in self.domain)
-        return Condition(_substituted(self.left, rules), self.relation, _substituted(self.right, rules), domain)
+        return replace(self, left=substituted(self.left, rules), right=substituted(self.right, rules), domain=domain)
 
     def holds(self, values: Values) -> bool:
-        """Return whether it is certain that both sides are defined and stand in the relation."""
+        """Return whether it is certain that both sides are defined and stand in the relation.
+
+        False may mean that it could not be told. To show that a condition fails, show that its negation holds.
+        """
+        if not all(part.holds(values) for part in self.domain):
+            return False
         try:
-            return all(part.holds(values) for part in self.domain) and (
-                exact.sign(evaluate(self.left, values) - evaluate(self.right, values)) in _ALLOWED_SIGNS[self.relation]
-            )
+            difference = evaluate(self.left, values) - evaluate(self.right, values)
         except Undefined:
             return False
+        return exact.sign(difference) in _ALLOWED_SIGNS[self.relation]
 
     def _sides(self, printer: Callable[[sp.Expr], str], names: Mapping[str, str]) -> str:
         if self.left.is_number and not self.right.is_number:
@@ -63,29 +108,74 @@ class Condition:
     def __str__(self) -> str:
         return self._sides(text, {name: name for name in (*_OPPOSITE, ">", ">=")})
 
-    def latex(self) -> str:
-        return self._sides(latex, {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "<": "<", ">": ">", "=": "="})
+    def latex(self, notation: Mapping[str, str] | None = None) -> str:
+        names = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "<": "<", ">": ">", "=": "="}
+        return self._sides(lambda side: latex(side, notation), names)
+
+
+def _relate(left: Any, relation: str, right: Any) -> Condition:
+    return Condition(sp.sympify(left, strict=True), relation, sp.sympify(right, strict=True))
 
 
 def at_most(left: Any, right: Any) -> Condition:
-    return Condition(sp.sympify(left, strict=True), "<=", sp.sympify(right, strict=True))
+    return _relate(left, "<=", right)
 
 
-def defined(condition: Condition) -> Condition:
-    """Attach the domain of a condition that was built here, and not parsed."""
-    needs = []
-    for part in sp.postorder_traversal(condition.right):
-        if part.is_Pow and part.base.free_symbols and not (part.exp.is_Integer and part.exp > 0):
-            relation = "!=" if part.exp.is_Integer else "<=" if part.exp.is_positive else "<"
-            needs.append(Condition(sp.S.Zero, relation, part.base))
-    return replace(condition, domain=tuple(dict.fromkeys(needs)))
+def less(left: Any, right: Any) -> Condition:
+    return _relate(left, "<", right)
 
 
-def _substituted(expression: sp.Expr, rules: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+def equal(left: Any, right: Any) -> Condition:
+    return _relate(left, "=", right)
+
+
+def nonzero(value: Any) -> Condition:
+    return _relate(0, "!=", value)
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    """Return a condition that is defined, and then holds, just where all of these hold."""
+    return replace(equal(0, 0), domain=tuple(dict.fromkeys(conditions)))
+
+
+def power_needs(base: sp.Expr, exponent: sp.Expr, wholes: Wholes) -> tuple[Condition, ...]:
+    """Return what makes base^exponent defined, with 0^0 = 1."""
+    counted = {name: least + sp.Dummy(integer=True, nonnegative=True) for name, least in wholes.items()}
+    exponent = exponent.xreplace(counted)
+    if exponent.is_integer and exponent.is_nonnegative:
+        return ()
+    if exponent.is_integer:
+        need = nonzero(base)
+    elif exponent.is_positive:
+        need = at_most(0, base)
+    else:
+        need = less(0, base)
+    is_necessary = exponent.is_Rational and (exponent.q == 1 or exponent.q % 2 == 0)
+    return (replace(need, cautious=not is_necessary),)
+
+
+def needs(expression: sp.Expr, wholes: Wholes) -> tuple[Condition, ...]:
+    """Return what makes an expression defined as it stands, inner parts first."""
+    found: list[Condition] = []
+    for part in sp.postorder_traversal(expression):
+        if part.is_Pow:
+            found += power_needs(part.base, part.exp, wholes)
+        elif isinstance(part, log):
+            found.append(less(0, part.args[0]))
+    return tuple(dict.fromkeys(found))
+
+
+def defined(condition: Condition, wholes: Wholes) -> Condition:
+    """Complete the domain of a condition that may have been built here, and not parsed."""
+    domain = (*condition.domain, *needs(condition.left, wholes), *needs(condition.right, wholes))
+    return replace(condition, domain=tuple(dict.fromkeys(domain)))
+
+
+def substituted(expression: sp.Expr, rules: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
     """Like `xreplace`, but it refuses to work out a huge power, such as 2^(2^t) at t = 64."""
     if expression in rules or expression.is_Atom:
         return rules.get(expression, expression)
-    parts = tuple(_substituted(part, rules) for part in expression.args)
+    parts = tuple(substituted(part, rules) for part in expression.args)
     if expression.is_Pow and parts[1].is_Rational and abs(parts[1]) > 10**4:
         raise Undefined("a power is too large to work with")
     try:
@@ -101,39 +191,20 @@ _OPERATIONS: dict[type, Callable[..., Number]] = {
     sp.Max: exact.maximum,
     sp.Min: exact.minimum,
     sp.Abs: lambda *value: abs(*value),
-    sp.log: exact.log,
+    log: exact.log,
     sp.exp: exact.exp,
 }
+_CONSTANTS = {sp.E: exact.exp(1), sp.pi: exact.pi()}
 
 
 def evaluate(expression: sp.Expr, values: Values) -> Number:
-    """Return the value as a fraction, or as an interval that encloses it."""
+    """Return the value as a fraction, or as a ball that encloses it."""
     if expression.is_Symbol:
         return values[expression]
     if expression.is_Rational:
         return Fraction(expression.p, expression.q)
-    if expression is sp.E:
-        return exact.exp(1)
+    if expression.is_NumberSymbol and expression in _CONSTANTS:
+        return _CONSTANTS[expression]
     if expression.func not in _OPERATIONS:
         raise Undefined(f"{expression} is not a real number")
     return _OPERATIONS[expression.func](*(evaluate(part, values) for part in expression.args))
-
-
-def text(expression: sp.Expr) -> str:
-    """Return an expression in the syntax of the input files."""
-    printed = sp.sstr(expression).replace("**", "^")
-    return printed.replace("Max(", "max(").replace("Min(", "min(").replace("Abs(", "abs(")
-
-
-_LATEX_NAMES = {"Cq": "C_q", "norm": r"\|F_*\|", "nu_prime": r"\nu'", "offset": r"t_0", "e_bound": "C"}
-
-
-def latex(expression: sp.Expr) -> str:
-    names = {}
-    for name in expression.free_symbols:
-        sequence, bracket, index = name.name.partition("[")
-        if bracket:
-            names[name] = f"{{{sp.latex(sp.Symbol(sequence))}}}_{{{index[:-1]}}}"
-        elif name.name in _LATEX_NAMES:
-            names[name] = _LATEX_NAMES[name.name]
-    return str(sp.latex(expression, symbol_names=names))

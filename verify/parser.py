@@ -1,12 +1,15 @@
 """Mathematics as people type or paste it, read without evaluating any Python.
 
-Every name is a real parameter, `lambda`, `E` and `I` included. A Greek letter is its spelled-out name.
+Every name is a real parameter, `lambda`, `E` and `I` included, unless a `Scope` gives it a meaning. A Greek letter is
+its spelled-out name.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple, NoReturn
@@ -15,7 +18,7 @@ import sympy as sp
 
 from triply.simulations import InputError
 
-from .formulas import Condition, symbol
+from .formulas import Condition, Wholes, less, log, needs, power_needs, symbol
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 30
@@ -27,9 +30,10 @@ _TOKEN = re.compile(
     rf"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)|(?P<superscript>⁻?[{_SUPERSCRIPTS[:-1]}]+)"
     rf"|(?P<name>[^\W\d{_SUPERSCRIPTS}½¼¾][^\W{_SUPERSCRIPTS}½¼¾]*['′]?)|(?P<sign>\*\*|[<>=!]=|\S)"
 )
+_LOW_LETTERS = re.compile("[ₐₑₒₓₕₖₗₘₙₚₛₜᵢᵣᵤᵥⱼ]+")
 _MARKS = {"-": "−–‐‑", "*": "×·⋅∙∗", "/": "÷∕⁄", "<=": "≤⩽≦", ">=": "≥⩾≧", "!=": "≠", "^": ["**"], "=": ["=="]}
 _SPELLINGS = {mark: plain for plain, marks in _MARKS.items() for mark in marks}
-_FUNCTIONS = {"sqrt": sp.sqrt, "abs": sp.Abs, "log": sp.log, "ln": sp.log, "exp": sp.exp, "min": sp.Min, "max": sp.Max}
+FUNCTIONS = {"sqrt": sp.sqrt, "abs": sp.Abs, "log": log, "ln": log, "exp": sp.exp, "min": sp.Min, "max": sp.Max}
 _RELATIONS = ("<=", "<", ">=", ">", "=", "!=")
 
 
@@ -47,31 +51,65 @@ class _Token(NamedTuple):
     column: int
 
 
-Lookup = Callable[[str], Formula | None]
 TermLookup = Callable[[str, sp.Expr], sp.Symbol | str]  # gives the symbol of name[index], or what is wrong with it
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What some names mean: `formulas` for the defined ones, `term` for `e[t]`, and `wholes` for the indices."""
+
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    term: TermLookup | None = None
+    wholes: Wholes = field(default_factory=dict)
+
+
+PLAIN = Scope()
+
+
 def plain_name(name: str) -> str:
-    """Return `theta` for θ, `beta1` for β₁ and `nu_prime` for ν′."""
+    """Return `theta` for θ, `beta1` for β₁, `eta_t` for ηₜ and `nu_prime` for ν′."""
 
     def spelled(letter: str) -> str:
         words = unicodedata.name(letter, "").replace("LAMDA", "LAMBDA").split()
-        if words[:1] != ["GREEK"]:
+        if words[:1] != ["GREEK"] or "WITH" in words:
             return "_prime" if letter in "'′" else letter
         return words[-1].capitalize() if "CAPITAL" in words else words[-1].lower()
 
-    return "".join(map(spelled, unicodedata.normalize("NFKC", name.strip())))
+    subscripted = _LOW_LETTERS.sub(r"_\g<0>", name.strip())
+    return "".join(map(spelled, unicodedata.normalize("NFKC", subscripted)))
+
+
+def names_in(source: str) -> list[str]:
+    """Return the names in a text as they are spelled there, without those of the functions that it calls."""
+    tokens = _tokens(source)
+    return [
+        token.text
+        for token, following in itertools.pairwise(tokens)
+        if token.kind == "name" and token.text != "and" and not _is_call(token, following)
+    ]
+
+
+def _is_call(token: _Token, following: _Token) -> bool:
+    return plain_name(token.text).lower() in FUNCTIONS and following.text in ("(", "{")
+
+
+def _tokens(source: str) -> list[_Token]:
+    if len(source) > MAX_LENGTH:
+        raise InputError(f"the text is longer than the limit of {MAX_LENGTH} characters")
+    tokens = [
+        _Token(str(found.lastgroup), _SPELLINGS.get(found[0], found[0]), found.start() + 1)
+        for found in _TOKEN.finditer(source)
+    ]
+    return [*tokens, _Token("end", "", len(source) + 1)]
 
 
 class _Parser:
-    def __init__(self, source: str, lookup: Lookup, term: TermLookup | None) -> None:
-        if len(source) > MAX_LENGTH:
-            raise InputError(f"the text is longer than the limit of {MAX_LENGTH} characters")
-        self.source, self.lookup, self.term, self.depth, self.at = source, lookup, term, 0, 0
-        self.tokens = [
-            _Token(str(found.lastgroup), _SPELLINGS.get(found[0], found[0]), found.start() + 1)
-            for found in _TOKEN.finditer(source)
-        ] + [_Token("end", "", len(source) + 1)]
+    def __init__(self, source: str, scope: Scope) -> None:
+        self.source = source
+        self.scope = scope
+        self.tokens = _tokens(source)
+        self.at = 0
+        self.depth = 0
 
     @property
     def next(self) -> _Token:
@@ -95,14 +133,15 @@ class _Parser:
             self.fail("expected an operator; write * for a product" if follows else f"expected {wanted}")
         self.at += bool(closing)
 
-    def build(self, operation: Callable[..., sp.Expr], *parts: Formula, needs: tuple[Condition, ...] = ()) -> Formula:
+    def build(self, operation: Callable[..., sp.Expr], *parts: Formula, only_if: tuple[Condition, ...] = ()) -> Formula:
         size = 1 + sum(part.size for part in parts)
         if size > MAX_SIZE:
             self.fail(f"written out, this passes the limit of {MAX_SIZE} terms")
-        for need in needs:
-            if not need.symbols and not need.holds({}):
+        for need in only_if:
+            if not need.symbols and need.negated().holds({}):
                 self.fail(f"this is undefined, since it needs {need}")
-        domain = (*(need for part in parts for need in part.domain), *(need for need in needs if need.symbols))
+        open_needs = [need for need in only_if if need.symbols or not need.holds({})]
+        domain = (*(need for part in parts for need in part.domain), *open_needs)
         try:
             return Formula(operation(*(part.expression for part in parts)), tuple(dict.fromkeys(domain)), size)
         except (ValueError, TypeError):
@@ -143,18 +182,22 @@ class _Parser:
         return value
 
     def power(self, base: Formula, exponent: Formula) -> Formula:
-        k, zero = exponent.expression, sp.S.Zero
-        relation: str | None = "<"
-        if k.is_Rational:
-            if abs(k) > MAX_EXPONENT or k.q > 1000:
-                self.fail(f"an exponent may be at most {MAX_EXPONENT} in size, with a denominator of at most 1000")
-            relation = ("!=" if k < 0 else None) if k.is_Integer else "<" if k < 0 else "<="
+        k = exponent.expression
+        if k.is_Rational and (abs(k) > MAX_EXPONENT or k.q > 1000):
+            self.fail(f"an exponent may be at most {MAX_EXPONENT} in size, with a denominator of at most 1000")
         reach = max((abs(number) for number in k.atoms(sp.Rational)), default=sp.S.One)
-        if k.is_number and not k.is_Rational or reach > MAX_EXPONENT:
+        if not (k.free_symbols or k.is_Rational) or reach > MAX_EXPONENT:
             self.fail(f"a number in an exponent should be rational, and at most {MAX_EXPONENT} in size")
         base = base._replace(size=base.size * max(1, int(sp.ceiling(reach))))
-        needs = (Condition(zero, relation, base.expression),) if relation else ()
-        return self.build(sp.Pow, base, exponent, needs=needs)
+        power = self.build(sp.Pow, base, exponent, only_if=power_needs(base.expression, k, self.scope.wholes))
+        return power if k.is_Integer else power._replace(domain=power.domain + self.split_off(base, power))
+
+    def split_off(self, base: Formula, power: Formula) -> tuple[Condition, ...]:
+        """Return what sympy's form of a root needs beyond the root: it makes √(a²·b) into |a|·√b, though a may be 0."""
+        inner = needs(base.expression, self.scope.wholes)
+        outer = (need for need in needs(power.expression, self.scope.wholes) if need not in inner)
+        partial = (need for need in outer if need.symbols and need.symbols != base.expression.free_symbols)
+        return tuple(replace(need, cautious=True) for need in partial)
 
     def atom(self) -> Formula:
         token = self.next
@@ -171,14 +214,14 @@ class _Parser:
                 self.fail("a number may have at most 60 digits, and an exponent of at most 300", token)
             return Formula(sp.Rational(Fraction(token.text)), (), 1 + (len(mantissa) + abs(int(exponent or 0))) // 10)
         name = plain_name(token.text)
-        if name.lower() in _FUNCTIONS and (opening := self.take("(", "{")):
-            return self.call(name.lower(), ")" if opening == "(" else "}", token)
+        if _is_call(token, self.next):
+            return self.call(name.lower(), ")" if self.take("(", "{") == "(" else "}", token)
         if self.take("["):
             index = self.sum()
             self.expect("]")
-            term = self.term(name, index.expression) if self.term else "a sequence cannot appear here"
+            term = self.scope.term(name, index.expression) if self.scope.term else "a sequence cannot appear here"
             return self.fail(term, token) if isinstance(term, str) else Formula(term)
-        return self.lookup(name) or Formula(symbol(name))
+        return self.scope.formulas.get(name) or Formula(symbol(name))
 
     def call(self, name: str, closing: str, token: _Token) -> Formula:
         parts = [self.sum()]
@@ -191,65 +234,72 @@ class _Parser:
             return self.power(parts[0], Formula(sp.S.Half))
         if name == "exp" and any(abs(number) > 1000 for number in parts[0].expression.atoms(sp.Rational)):
             self.fail("a number within exp may be at most 1000 in size", token)
-        needs = (Condition(sp.S.Zero, "<", parts[0].expression),) if name in ("log", "ln") else ()
-        return self.build(_FUNCTIONS[name], *parts, needs=needs)
+        only_if = (less(0, parts[0].expression),) if name in ("log", "ln") else ()
+        return self.build(FUNCTIONS[name], *parts, only_if=only_if)
+
+    def chain(self) -> list[Condition]:
+        """Read a relation, or several that share their middles as in `1 < a <= 2`."""
+        conditions = []
+        left = self.sum()
+        if self.next.text == ",":
+            self.fail("give each name a relation of its own, as in a > 0, b > 0")
+        if self.next.text not in _RELATIONS:
+            self.expect("<=")
+        while relation := self.take(*_RELATIONS):
+            right = self.sum()
+            low, high = (right, left) if ">" in relation else (left, right)
+            domain = tuple(dict.fromkeys(left.domain + right.domain))
+            conditions.append(Condition(low.expression, relation.replace(">", "<"), high.expression, domain))
+            left = right
+        return conditions
 
 
-def _nothing(name: str) -> None:
-    return None
-
-
-def parse_formula(source: str, lookup: Lookup = _nothing, term: TermLookup | None = None) -> Formula:
-    """Read an expression. `lookup` gives the meaning of defined names, and `term` that of `e[t]`."""
-    parser = _Parser(source, lookup, term)
+def parse_formula(source: str, scope: Scope = PLAIN) -> Formula:
+    """Read an expression."""
+    parser = _Parser(source, scope)
     formula = parser.sum()
     parser.expect("")
     return formula
 
 
-def parse_conditions(source: str, lookup: Lookup = _nothing, term: TermLookup | None = None) -> list[Condition]:
+def parse_conditions(source: str, scope: Scope = PLAIN) -> list[Condition]:
     """Read relations, which may be chained as in `1 < a <= 2` and joined by commas or `and`."""
-    parser, conditions = _Parser(source, lookup, term), []
-    while True:
-        left = parser.sum()
-        if parser.next.text not in _RELATIONS:
-            parser.expect("<=")
-        while relation := parser.take(*_RELATIONS):
-            right = parser.sum()
-            low, high = (right, left) if ">" in relation else (left, right)
-            domain = tuple(dict.fromkeys(left.domain + right.domain))
-            conditions.append(Condition(low.expression, relation.replace(">", "<"), high.expression, domain))
-            left = right
-        if not parser.take(",", "and"):
-            parser.expect("")
-            return conditions
+    parser = _Parser(source, scope)
+    conditions = parser.chain()
+    while parser.take(",", "and"):
+        conditions += parser.chain()
+    parser.expect("")
+    return conditions
 
 
-class Definitions:
-    """Named expressions, which may use each other in any order."""
+def shared_ranges(source: str) -> Iterator[tuple[str, str]]:
+    """Yield each pair of names that a comma may join under one range, as in `0 < a, b < 1`."""
+    texts = [token.text for token in _tokens(source)]
+    for before, first, comma, second, after in zip(*(texts[k:] for k in range(5)), strict=False):
+        same_way = before[:1] == after[:1] and before[:1] in ("<", ">")
+        if comma == "," and same_way and first != second and names_in(f"{first} {second}") == [first, second]:
+            yield first, second
 
-    def __init__(self, sources: Mapping[str, str], term: TermLookup | None = None) -> None:
-        self.sources, self.term = {plain_name(name): source for name, source in sources.items()}, term
-        if len(self.sources) < len(sources) or len(sources) > 100:
-            raise InputError("define: there may be at most 100 names, each given once")
-        self.formulas: dict[str, Formula] = {}
-        uses = {
-            name: {plain_name(found[0]) for found in _TOKEN.finditer(source)} & self.sources.keys()
-            for name, source in self.sources.items()
-        }
-        try:
-            order = list(TopologicalSorter(uses).static_order())
-        except CycleError as error:
-            raise InputError(f"define: {error.args[1][0]} is defined through itself") from None
-        for name in order:
-            with located(f"define.{name}"):
-                self.formulas[name] = self.formula(self.sources[name])
 
-    def formula(self, source: str) -> Formula:
-        return parse_formula(source, self.formulas.get, self.term)
-
-    def conditions(self, source: str) -> list[Condition]:
-        return parse_conditions(source, self.formulas.get, self.term)
+def define(sources: Mapping[str, str], scope: Scope = PLAIN, where: str = "define") -> Scope:
+    """Return the scope with these named expressions added. They may use each other in any order."""
+    named = {plain_name(name): source for name, source in sources.items()}
+    if len(named) < len(sources) or len(sources) > 100:
+        raise InputError(f"{where}: there may be at most 100 names, each given once")
+    uses = {}
+    for name, source in named.items():
+        with located(f"{where}.{name}"):
+            uses[name] = sorted(named.keys() & map(plain_name, names_in(source)))
+    try:
+        order = list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        raise InputError(f"{where}: {error.args[1][0]} is defined through itself") from None
+    formulas = dict(scope.formulas)
+    scope = replace(scope, formulas=formulas)
+    for name in order:
+        with located(f"{where}.{name}"):
+            formulas[name] = parse_formula(named[name], scope)
+    return scope
 
 
 @contextmanager

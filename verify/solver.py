@@ -1,14 +1,12 @@
-"""Real inequalities, decided by z3.
+"""Asking z3, within a budget of work that does not depend on the machine's speed or load.
 
-Roots, maxima and absolute values become new unknowns and denominators are cleared, so z3 sees only
-polynomials and never divides by zero. Its models are candidates: a caller replays them before trusting them.
+Its models are candidates: a caller replays them before trusting them.
 """
 
-import functools
-import math
-import operator
+import itertools
+import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
@@ -16,172 +14,125 @@ from typing import Any, Literal
 import sympy as sp
 import z3
 
-from .formulas import Condition, text
+from .encoding import Encoding, Unsupported, variable
+from .formulas import Condition
+from .printing import text
 
 SECONDS = 20.0
-MAX_ROOT = 12
-TIME_LIMIT = "the solver reached its time limit"
+TIME_LIMIT = "the solver reached its limit"
+
+# Work is counted in the seconds that it takes on a typical core.
+STEPS_A_SECOND = 2_000_000  # of z3's own counter
+ENCODED_A_SECOND = 100_000  # characters
+SECONDS_TO_START = 0.002
+# z3 does not count its arithmetic on huge numbers, so a try is also cut off at this multiple of its allowance, in
+# processor time. The tries that end in an answer have needed less than the allowance itself.
+BACKSTOP = 4
 
 
-class Unsupported(Exception):
-    """An expression is beyond polynomial arithmetic, or there is no time to encode it."""
+class Budget:
+    """Work that may still be done. What is spent from a `part` of it is spent from the whole as well."""
+
+    def __init__(self, seconds: float = SECONDS, whole: "Budget | None" = None) -> None:
+        self._left = seconds
+        self._whole = whole
+
+    @property
+    def left(self) -> float:
+        return min(self._left, self._whole.left) if self._whole else self._left
+
+    def part(self, seconds: float) -> "Budget":
+        return Budget(seconds, self)
+
+    def spend(self, seconds: float) -> None:
+        self._left -= seconds
+        if self._whole:
+            self._whole.spend(seconds)
 
 
 @dataclass(frozen=True)
 class Answer:
+    """`sat` with a `reason` may be spurious. `facts` are the known results that the solver was told."""
+
     status: Literal["sat", "unsat", "unknown"]
     model: dict[sp.Symbol, Fraction] = field(default_factory=dict)  # irrational values are rounded
     reason: str = ""
+    facts: tuple[str, ...] = ()
 
 
-def _is_linear(expression: sp.Expr) -> bool:
-    parts = [part for part in expression.args if not part.is_number]
-    return (
-        expression.is_Atom
-        or (expression.is_Add or expression.is_Mul and len(parts) == 1)
-        and all(map(_is_linear, parts))
-    )
+def _check(solver: z3.Solver, allowed: float) -> Any:
+    """Run z3 in a thread, so that this one is free to receive Ctrl-C and to watch the backstop."""
+    results = []
+    finished = threading.Event()
 
+    def work() -> None:
+        try:
+            results.append(solver.check())
+        except z3.Z3Exception:
+            results.append(z3.unknown)
+        finally:
+            finished.set()
 
-class _Encoding:
-    def __init__(self, conditions: Iterable[Condition], deadline: float = math.inf) -> None:
-        self.context = z3.Context()  # of its own, so that earlier questions do not steer the search
-        self.unknowns: dict[sp.Expr, sp.Symbol] = {}
-        self.variables: dict[sp.Symbol, Any] = {}
-        self.formulas: list[Any] = []
-        self.linear = True
-        for condition in dict.fromkeys(part for whole in conditions for part in (*whole.domain, whole)):
-            if time.monotonic() > deadline:
-                raise Unsupported(TIME_LIMIT)
-            self.formulas.append(self.compare(self.rational(condition.left - condition.right), condition.relation))
-
-    def rational(self, expression: sp.Expr) -> sp.Expr:
-        """Return a rational function of the parameters and of new unknowns that equals `expression`."""
-        if expression.is_Symbol or expression.is_Rational:
-            return expression
-        if expression.is_Add or expression.is_Mul:
-            return expression.func(*map(self.rational, expression.args))
-        if expression.is_Pow and expression.exp.is_Rational and expression.exp.q <= MAX_ROOT:
-            base, (top, bottom) = self.rational(expression.base), (expression.exp.p, expression.exp.q)
-            return (base if bottom == 1 else self.root(base, bottom)) ** top
-        if isinstance(expression, sp.Max | sp.Min | sp.Abs):
-            parts = [self.rational(part) for part in expression.args]
-            if isinstance(expression, sp.Min):
-                return -self.largest([-part for part in parts])
-            return self.largest(parts if isinstance(expression, sp.Max) else [parts[0], -parts[0]])
-        raise Unsupported(f"{text(expression)} is beyond the prover, which takes only rational powers")
-
-    def unknown(self, key: sp.Basic) -> tuple[sp.Symbol, bool]:
-        new = key not in self.unknowns
-        return self.unknowns.setdefault(key, sp.Symbol(f"aux!{len(self.unknowns)}")), new
-
-    def root(self, base: sp.Expr, degree: int) -> sp.Symbol:
-        root, new = self.unknown(sp.Tuple(base, degree))
-        if new:
-            self.formulas += [self.compare(-root, "<="), self.compare(root**degree - base, "=")]
-        return root
-
-    def largest(self, parts: list[sp.Expr]) -> sp.Symbol:
-        top, new = self.unknown(sp.Tuple(sp.Tuple(*parts)))
-        if new:
-            self.formulas += [self.compare(part - top, "<=") for part in parts]
-            self.formulas.append(z3.Or([self.compare(part - top, "=") for part in parts]))
-        return top
-
-    def compare(self, difference: sp.Expr, relation: str) -> Any:
-        """Return `difference relation 0`, which is false where a denominator is zero."""
-        top, bottom = sp.fraction(sp.together(difference))
-        self.linear = self.linear and bottom.is_number and _is_linear(top)
-        numerator, denominator = self.polynomial(top), self.polynomial(bottom)
-        if relation in ("=", "!="):
-            return z3.And(numerator == 0 if relation == "=" else numerator != 0, denominator != 0)
-        below = operator.lt if relation == "<" else operator.le
-        return z3.Or(z3.And(denominator > 0, below(numerator, 0)), z3.And(denominator < 0, below(-numerator, 0)))
-
-    def polynomial(self, expression: sp.Expr) -> Any:
-        if expression.is_Symbol:
-            return self.variables.setdefault(expression, z3.Real(f"?{expression.name}", self.context))
-        if expression.is_Rational:
-            return z3.RealVal(str(expression), self.context)
-        if expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
-            return functools.reduce(operator.mul, [self.polynomial(expression.base)] * int(expression.exp))
-        if expression.is_Add or expression.is_Mul:
-            combine = operator.add if expression.is_Add else operator.mul
-            return functools.reduce(combine, map(self.polynomial, expression.args))
-        raise Unsupported("an expression is undefined")
-
-
-def _fraction(value: Any) -> Fraction:
-    return Fraction((value.approx(40) if z3.is_algebraic_value(value) else value).as_fraction())
-
-
-def solve(conditions: Sequence[Condition], seconds: float = SECONDS) -> Answer:
-    """Look for real values that meet all the conditions."""
-    deadline = time.monotonic() + seconds
-    if any(not part.symbols and not part.holds({}) for condition in conditions for part in condition.domain):
-        return Answer("unsat")  # something is undefined whatever the values
+    solver.set(rlimit=max(1, int(STEPS_A_SECOND * allowed)), ctrl_c=False)
+    cutoff = time.process_time() + BACKSTOP * max(allowed, 0.02)
     try:
-        encoding = _Encoding(conditions, deadline)
+        threading.Thread(target=work, daemon=True).start()
+        while not finished.wait(0.02):
+            if time.process_time() > cutoff:
+                solver.ctx.interrupt()
+    except BaseException:
+        for _ in range(100):  # z3 forgets an interruption that comes before it has begun
+            solver.ctx.interrupt()
+            if finished.wait(0.02):
+                break
+        raise
+    return results[0]
+
+
+def _attempt(script: str, linear: bool, number: int, budget: Budget) -> tuple[Any, z3.Solver]:
+    context = z3.Context()  # of its own, so that earlier questions do not steer the search
+    if linear:
+        tactic = z3.Then("simplify", "qflra", ctx=context)
+    else:
+        tactic = z3.With(z3.Tactic("qfnra-nlsat", context), seed=number, shuffle_vars=number > 0, reorder=number == 0)
+    solver = tactic.solver()
+    solver.from_string(script)
+    allowed = budget.left
+    status = _check(solver, allowed)
+    used = allowed if status == z3.unknown else solver.statistics().get_key_value("rlimit count") / STEPS_A_SECOND
+    budget.spend(used + SECONDS_TO_START)
+    return status, solver
+
+
+def _model(solver: z3.Solver, conditions: Sequence[Condition]) -> dict[sp.Symbol, Fraction]:
+    model = solver.model()
+    values = {}
+    for name in sorted(set().union(*(condition.symbols for condition in conditions)), key=str):
+        value = model.eval(z3.Real(variable(name), solver.ctx), model_completion=True)
+        values[name] = Fraction((value.approx(40) if z3.is_algebraic_value(value) else value).as_fraction())
+    return values
+
+
+def solve(conditions: Sequence[Condition], budget: Budget | None = None) -> Answer:
+    """Look for real values at which all the conditions are defined and hold."""
+    budget = budget or Budget()
+    if budget.left <= 0:
+        return Answer("unknown", reason=TIME_LIMIT)
+    if any(not need.symbols and need.negated().holds({}) for whole in conditions for need in whole.domain):
+        return Answer("unsat")
+    try:
+        encoding = Encoding(conditions)
     except Unsupported as error:
         return Answer("unknown", reason=str(error))
-    # The time that nlsat takes depends wildly on its order of variables, so try many orders briefly, then longer.
-    attempt = 0
-    while (left := deadline - time.monotonic()) > 0:
-        order = {"seed": attempt, "shuffle_vars": attempt > 0, "reorder": attempt == 0}
-        nlsat = z3.With(z3.Tactic("qfnra-nlsat", encoding.context), **order)
-        simplex = z3.Then("simplify", "qflra", ctx=encoding.context)
-        solver = (simplex if encoding.linear else nlsat).solver()
-        turn = 0.04 * 1.15**attempt if attempt else 0.15  # z3's own order is usually good, even on a busy machine
-        solver.set(timeout=max(1, int(1000 * (left if encoding.linear else min(left, turn)))))
-        solver.add(encoding.formulas)
-        status = solver.check()
+    script = encoding.script()
+    budget.spend(len(script) / ENCODED_A_SECOND)
+    # The work that nlsat needs depends wildly on its order of variables, so try many orders briefly, then longer.
+    for number in itertools.takewhile(lambda _: budget.left > 0, itertools.count()):
+        turn = 0.03 * 1.12**number if number else 0.15  # z3's own order is usually good
+        status, solver = _attempt(script, encoding.linear, number, budget if encoding.linear else budget.part(turn))
         if status == z3.unsat:
-            return Answer("unsat")
+            return Answer("unsat", facts=tuple(encoding.facts))
         if status == z3.sat:
-            model = solver.model()
-            names = sorted(set().union(*(condition.symbols for condition in conditions)), key=str)
-            return Answer("sat", {name: _fraction(model.eval(encoding.polynomial(name), True)) for name in names})
-        attempt += 1
+            doubt = f"knows little of {text(encoding.loose[0])}" if encoding.loose else ""
+            return Answer("sat", _model(solver, conditions), doubt)
     return Answer("unknown", reason=TIME_LIMIT)
-
-
-def _plain(condition: Condition) -> bool:
-    return not condition.symbols and condition.holds({})
-
-
-@dataclass(frozen=True)
-class Obligation:
-    """The `hypotheses` imply the `goal`, and that the goal is defined."""
-
-    name: str
-    hypotheses: tuple[Condition, ...]
-    goal: Condition
-
-    def queries(self) -> list[tuple[Condition, list[Condition]]]:
-        """Return each thing to show, with conditions that no values may meet."""
-        known = {part for hypothesis in self.hypotheses for part in hypothesis.domain}
-        goals = [*(part for part in self.goal.domain if part not in known), self.goal]
-        return [(goal, [*self.hypotheses, goal.negated()]) for goal in goals if goal is self.goal or not _plain(goal)]
-
-    def attempt(self, seconds: float = SECONDS) -> Answer:
-        """Return `unsat` if it is proved, or else a candidate counterexample or the reason for neither."""
-        deadline = time.monotonic() + seconds
-        for goal, query in self.queries():
-            answer = solve(query, deadline - time.monotonic())
-            if answer.status == "sat" and goal is not self.goal:
-                return Answer("unknown", reason=f"it is defined only if {goal}, which the assumptions do not give")
-            if answer.status != "unsat":
-                return answer
-        return Answer("unsat")
-
-    def smtlib(self) -> list[str]:
-        """Return SMT-LIB scripts, each of which a solver should find unsatisfiable."""
-        scripts = []
-        for goal, query in self.queries():
-            encoding = _Encoding(query)
-            solver = z3.Solver(ctx=encoding.context)
-            solver.add(encoding.formulas)
-            body = [line for line in solver.to_smt2().splitlines() if not line.startswith((";", "(set-info"))]
-            heading = [f"; {self.name}: {goal}", "(set-logic QF_NRA)", "(set-info :status unsat)"]
-            scripts.append("\n".join(heading + body) + "\n")
-        return scripts

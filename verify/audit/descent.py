@@ -2,8 +2,8 @@
 
 import sympy as sp
 
-from ..derivation import positive
 from ..exact import Number, sqrt
+from ..formulas import positive
 from .hypotheses import ALGORITHM, AS_PRINTED
 from .lemma_5_2 import B_sq
 from .lemma_a_1 import SIGN_LINE

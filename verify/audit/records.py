@@ -8,8 +8,9 @@ from typing import Any, Literal
 import sympy as sp
 
 from ..exact import Number
-from ..formulas import symbol, text
+from ..formulas import symbol
 from ..parser import parse_formula
+from ..printing import text
 from .scenes import Scene
 
 Verdict = Literal["proved", "refuted", "tested", "undecided"]

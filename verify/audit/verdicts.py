@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from ..derivation import as_positive, same
 from ..exact import Number, show, sign
-from ..formulas import evaluate
-from ..parser import Definitions
+from ..formulas import as_positive, evaluate
+from ..kernel import Equation, Failure, Kernel, Obligation
+from ..parser import define, parse_conditions
 from ..recursion import check_recursion
-from ..solver import Obligation, solve
 from .hypotheses import HYPOTHESES
 from .records import Identity, Induction, Inequality, Proof, Statement, Verdict
 from .scenes import Scene
@@ -51,12 +50,17 @@ _Attempt = tuple[Verdict, str, Counterexample | None]
 
 
 def _inequality(proof: Inequality, dropped: frozenset[str]) -> _Attempt:
-    definitions = Definitions(proof.define)
+    scope = define(proof.define)
+    kernel = Kernel()
     sources = [proof.setting, *(source for name, source in proof.given.items() if name not in dropped)]
-    hypotheses = tuple(condition for source in sources if source for condition in definitions.conditions(source))
-    for goal in definitions.conditions(proof.goal):
-        answer = Obligation(proof.name, hypotheses, goal).attempt()
-        if answer.status == "sat" and all(c.holds(answer.model) for c in (*hypotheses, goal.negated())):
+    hypotheses = tuple(condition for source in sources if source for condition in parse_conditions(source, scope))
+    for goal in parse_conditions(proof.goal, scope):
+        outcome = kernel.check(Obligation(proof.name, hypotheses, goal))
+        if not isinstance(outcome, Failure):
+            continue
+        answer = outcome.answer
+        has_model = answer.status == "sat" and outcome.side_condition is None
+        if has_model and all(c.holds(answer.model) for c in (*hypotheses, goal.negated())):
             where = ", ".join(f"{name} = {show(value)}" for name, value in answer.model.items())
             left, right = evaluate(goal.left, answer.model), evaluate(goal.right, answer.model)
             steps = (*(f"met: {condition}" for condition in hypotheses), f"broken: {goal}")
@@ -65,9 +69,8 @@ def _inequality(proof: Inequality, dropped: frozenset[str]) -> _Attempt:
                 "z3",
                 Counterexample(where, left, right, "=" if goal.relation == "=" else "≤", None, steps),
             )
-        if answer.status != "unsat":
-            return "undecided", answer.reason or f"z3 finds that the {proof.name} fails, at irrational values", None
-    if solve(hypotheses).status != "sat":
+        return "undecided", outcome.reason, None
+    if kernel.ask(hypotheses).status != "sat":
         return "undecided", f"the hypotheses of the {proof.name} could not be shown to be satisfiable", None
     return "proved", "z3", None
 
@@ -86,8 +89,8 @@ def _induction(proof: Induction, dropped: frozenset[str]) -> _Attempt:
 def attempt(proof: Proof, dropped: frozenset[str] = frozenset()) -> _Attempt:
     """Return a proof's verdict, the prover or else the reason, and any replayed counterexample."""
     if isinstance(proof, Identity):
-        equal = same(*map(as_positive, proof.sides()))
-        return ("proved", "sympy", None) if equal else ("undecided", f"sympy does not confirm the {proof.name}", None)
+        outcome = Kernel().check(Equation(proof.name, *map(as_positive, proof.sides())))
+        return ("undecided", outcome.reason, None) if isinstance(outcome, Failure) else ("proved", "sympy", None)
     return _inequality(proof, dropped) if isinstance(proof, Inequality) else _induction(proof, dropped)
 
 

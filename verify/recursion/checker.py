@@ -1,102 +1,131 @@
 """Deciding a recursion: a short search, a quick proof, a long search, then a patient proof."""
 
-import time
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from triply.simulations import InputError
+
 from ..exact import Undefined
 from ..formulas import Condition
-from ..solver import TIME_LIMIT, solve
+from ..kernel import Inapplicable, Kernel
+from ..solver import TIME_LIMIT, Budget
+from .explicit import ProvedBound, explicit_bound, later_bound
 from .induction import Prover, why_empty
-from .model import Recursion, Source, load_recursion
-from .rates import BALANCE, explicit_bound, find_cases, later_bound
+from .model import Recursion
+from .rates import find_cases
+from .reading import Source, read_recursion
 from .result import RecursionResult
 from .search import find_witness, has_sequence, sample_parameters
 from .witness import Parameters, Witness, replay
 
-HORIZON = 50_000
+SAMPLES = 96
+SHORT_SEARCH, LONG_SEARCH = 1000, 50_000  # steps
+PATIENCE = 1.5  # seconds of work for one question to the solver, at first
 NO_SEQUENCE = "no parameters were found that admit an infinite sequence, so a proof could be empty"
+NO_RATE = "it is not of a form whose rate is known here; give a claim"
 
 
-def _from_model(recursion: Recursion, model: Parameters) -> Witness | None:
+def _from_model(recursion: Recursion, model: Parameters, kernel: Kernel) -> Witness | None:
     """Replay a solver's counterexample to a base case, which comes with its own terms."""
     terms: list[Fraction] = []
     while (name := recursion.term(recursion.start + len(terms))) in model:
         terms.append(model[name])
-    complete = terms and all(name in model for name in recursion.parameters)
-    return replay(recursion, {name: model[name] for name in recursion.parameters}, terms) if complete else None
+    if not terms or any(name not in model for name in recursion.parameters):
+        return None
+    return replay(recursion, {name: model[name] for name in recursion.parameters}, terms, kernel)
 
 
 def _short_witness(recursion: Recursion, claim: Condition, prover: Prover) -> Witness | None:
     """Ask the solver for a failure among the first indices, which finds narrow ranges of parameters."""
+    kernel = replace(prover.kernel, patience=PATIENCE / 5)
     for k in range(recursion.claim_from, min(recursion.claim_from + 4, recursion.start + 8)):
-        answer = solve([*recursion.chain(k + 2), recursion.at(claim, k).negated()], prover.seconds / 5)
+        answer = kernel.ask((*recursion.chain(k + 2), recursion.at(claim, k).negated()))
         if answer.status == "sat":
             prover.leads.append(answer.model)
-            if witness := _from_model(recursion, answer.model):
+            if witness := _from_model(recursion, answer.model, prover.kernel):
                 return witness
     return None
 
 
+def _why_undefined(prover: Prover) -> str:
+    """Say why the premises could not be shown to be defined."""
+    if prover.last.side_condition is None or prover.last.answer.status != "sat":
+        return prover.last.reason
+    return f"{prover.last.name} only if {prover.last.side_condition}, which the assumptions do not give"
+
+
+def _refuted(recursion: Recursion, claim: Condition, witness: Witness, prover: Prover) -> RecursionResult:
+    brief = prover.brief(2, 0.7)
+    premises = brief.premises(recursion)
+    later = premises and later_bound(premises, claim, recursion.claim_from, brief)
+    return RecursionResult(recursion, witness=witness, bound=ProvedBound(later) if later else None)
+
+
 def _decide(recursion: Recursion, claim: Condition, prover: Prover, samples: list[Parameters]) -> RecursionResult:
-    witness, searched = find_witness(recursion, samples, 1000, prover.deadline)
-    proof = [] if witness else prover.claim(recursion, claim, unrolled=8)
-    if not (witness or proof):
-        witness = _short_witness(recursion, claim, prover)
-    if not (witness or proof):
-        varied = sample_parameters(recursion, prover.leads[-12:], 96)
-        witness, searched = find_witness(recursion, varied, HORIZON, min(prover.deadline, time.monotonic() + 2.5))
-    if not (witness or proof):
-        prover.patience *= 3
-        proof = prover.claim(recursion, claim)
+    kernel = prover.kernel
+    witness, _ = find_witness(recursion, samples, SHORT_SEARCH, kernel)
     if witness:
-        later = later_bound(recursion, claim, Prover(min(prover.deadline, time.monotonic() + 2), 0.7))
-        return RecursionResult(
-            recursion, "refuted", witness=witness, bound=later, obligations=later.obligations if later else ()
-        )
-    if proof:
-        return RecursionResult(recursion, "proved", obligations=tuple(proof))
-    why = prover.last.reason or f"the {prover.stuck.split(' for ')[0]} does not follow"
-    reason = f"{why}; a search up to {recursion.t} = {searched} found no counterexample"
-    return RecursionResult(recursion, "undecided", reason)
+        return _refuted(recursion, claim, witness, prover)
+    premises = prover.premises(recursion)
+    undefined = None if premises else _why_undefined(prover)
+    if premises and (proof := prover.claim(premises, claim, recursion.claim_from, unrolled=8)):
+        return RecursionResult(recursion, proof=proof)
+    if witness := _short_witness(recursion, claim, prover):
+        return _refuted(recursion, claim, witness, prover)
+    varied = sample_parameters(recursion, prover.leads[-12:], SAMPLES)
+    witness, searched = find_witness(recursion, varied, LONG_SEARCH, replace(kernel, budget=kernel.budget.part(3)))
+    if witness:
+        return _refuted(recursion, claim, witness, prover)
+    kernel.patience *= 3
+    if premises and (proof := prover.claim(premises, claim, recursion.claim_from)):
+        return RecursionResult(recursion, proof=proof)
+    reason = f"{undefined or prover.last.reason}; a search up to {recursion.t} = {searched} found no counterexample"
+    return RecursionResult(recursion, reason=reason)
 
 
 def _derive(recursion: Recursion, prover: Prover) -> RecursionResult:
-    cases = find_cases(recursion, prover)
-    if not cases:
-        reason = TIME_LIMIT if prover.seconds <= 0 else "it is not of a form whose rate is known here; give a claim"
-        return RecursionResult(recursion, "undecided", reason)
-    bound = explicit_bound(recursion, cases[0], prover)
-    facts = tuple(dict.fromkeys(case.credit for case in cases if case.credit != BALANCE))
-    result = RecursionResult(recursion, "proved", bound=bound, cases=tuple(cases), assumed_facts=facts)
-    if bound:
-        return replace(result, obligations=bound.obligations)
-    return result if facts else replace(result, verdict="undecided", reason="no bound with this rate could be proved")
+    try:
+        cases = find_cases(recursion, prover)
+    except Inapplicable:
+        cases = []
+    if cases:
+        return RecursionResult(recursion, cases=tuple(cases), bound=explicit_bound(cases[0], prover))
+    if prover.exhausted:
+        return RecursionResult(recursion, reason=TIME_LIMIT)
+    return RecursionResult(recursion, reason=NO_RATE if prover.premises(recursion) else _why_undefined(prover))
+
+
+def decide(recursion: Recursion, budget: Budget) -> RecursionResult:
+    """Return the verdict on a recursion that is already parsed."""
+    prover = Prover(Kernel(budget, PATIENCE))
+    hasty = replace(prover.kernel, patience=PATIENCE / 3)
+    try:
+        prover.leads = [hasty.ask(recursion.chain(recursion.start + k)).model for k in (0, 2)]
+        samples = sample_parameters(recursion, prover.leads, SAMPLES)
+        exists = has_sequence(recursion, samples, hasty)
+        if not exists and (empty := why_empty(recursion, prover.kernel)):
+            return RecursionResult(recursion, reason=empty)
+        claim = recursion.claim
+        result = _decide(recursion, claim, prover, samples) if claim else _derive(recursion, prover)
+    except Undefined as error:
+        return RecursionResult(recursion, reason=str(error))
+    if result.verdict == "proved" and not exists:
+        return RecursionResult(recursion, reason=NO_SEQUENCE)
+    return result
 
 
 def check_recursion(source: Source, *, seconds: float = 20) -> RecursionResult:
     """Prove or refute the claim of a recursion file, or find its rate if it has no claim.
 
-    `source` is a path, or a mapping laid out like the file. The solver and the search stop after about `seconds`.
+    `source` is a path, or a mapping laid out like the file. The solver and the search stop after the work that takes
+    a typical core about `seconds`, so a slow or busy machine takes longer to reach the same verdict.
     """
-    recursion = load_recursion(source)
-    try:
-        return _check(recursion, Prover(time.monotonic() + seconds))
-    except Undefined as error:
-        return RecursionResult(recursion, "undecided", str(error))
-
-
-def _check(recursion: Recursion, prover: Prover) -> RecursionResult:
-    prover.leads = [solve(recursion.chain(recursion.start + k), prover.seconds / 3).model for k in (0, 2)]
-    samples = sample_parameters(recursion, prover.leads, 96)
-    exists = has_sequence(recursion, samples, prover.deadline)
-    if not exists and (empty := why_empty(recursion, prover)):
-        return RecursionResult(recursion, "undecided", empty)
-    result = _decide(recursion, recursion.claim, prover, samples) if recursion.claim else _derive(recursion, prover)
-    if result.verdict == "proved" and not exists:
-        return RecursionResult(recursion, "undecided", NO_SEQUENCE)
-    return result
+    reading = read_recursion(source)
+    result = decide(reading.recursion, Budget(seconds))
+    if reading.doubts and result.verdict != "proved":
+        raise InputError(reading.doubts[0])
+    return replace(result, notes=reading.notes)
 
 
 def assert_recursion(source: Source | None = None, **entries: Any) -> RecursionResult:

@@ -1,189 +1,180 @@
-"""Proofs by induction, as lists of obligations that z3 has closed."""
+"""Searching for a proof by induction. It only proposes: the rules and the kernel decide."""
 
 import math
-import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import sympy as sp
 
-from ..formulas import Condition, at_most, defined, symbol, text
-from ..solver import TIME_LIMIT, Answer, Obligation, solve
+from ..expansions import Expansion, expand_at_infinity
+from ..formulas import Condition, at_most, less
+from ..kernel import Argument, Direct, Failure, Inapplicable, Kernel, Obligation, Proof
+from ..solver import TIME_LIMIT, Answer
+from .bound_rules import Carry, Induction, Shares, Unrolled, WellDefined, constant_name
 from .model import Recursion
 from .witness import Parameters
 
 MAX_UNROLLED = 2000
-LOOKAHEAD = 3  # later terms that must exist, which can rule out an early one
+MAX_POLES = 20  # first indices at which the step's domain is checked one by one
+LOOKAHEADS = (0, 1, 3)  # later terms that must exist, which can rule out an early one
+BISECTIONS = 8
+
+A = TypeVar("A", bound=Argument)
 
 
-def leading_term(expression: sp.Expr, t: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
-    """Return (c, r) such that the expression is c·t^(−r) to leading order, with r rational."""
-    small = sp.Dummy(positive=True)
-    expression = expression.subs(t, 1 / small)
-    beyond = expression.atoms(sp.Function, sp.Max, sp.Min) | {
-        x for x in expression.atoms(sp.Pow) if not x.exp.is_Rational
-    }
-    if sp.count_ops(expression) > 200 or any(part.has(small) for part in beyond):
-        return None
+def expansion(expression: sp.Expr, t: sp.Symbol) -> Expansion | None:
+    """Return the expansion at infinity, if it has a leading term."""
+    large = sp.Dummy(positive=True)
     try:
-        coefficient, order = expression.leadterm(small)
-    except (ValueError, NotImplementedError, sp.PoleError):
+        found = expand_at_infinity(expression.subs(t, large), large)
+    except Inapplicable:
         return None
-    return sp.factor_terms(coefficient), order
+    return found if found.terms else None
 
 
-def _geometric(conditions: list[Condition], t: sp.Symbol) -> list[Condition]:
-    """Replace each base^t by a positive unknown, so that base^(t+1) is base times it."""
-    rules: dict[sp.Expr, sp.Expr] = {}
-    unknowns: dict[sp.Expr, sp.Symbol] = {}
-    powers = set().union(*((c.left - c.right).atoms(sp.Pow) for c in conditions))
-    for power in sorted(powers, key=str):
-        slope = power.exp.diff(t)
-        constant = sp.expand(power.exp - slope * t)
-        if slope != 0 and slope.is_Rational and constant.is_Rational and power.base.free_symbols.isdisjoint({t}):
-            unknown = unknowns.setdefault(power.base, symbol(f"({text(power.base)})^{t}"))
-            rules[power] = unknown**slope * power.base**constant
-    signs = [Condition(sp.S.Zero, "<", unknown) for unknown in unknowns.values()]
-    return signs + [condition.at(rules) for condition in conditions]
+def _enough(recursion: Recursion, claim: Condition) -> Condition | None:
+    """Guess what the step needs of the claim's constant, if that has a root. It shows at leading order in t."""
+    t = recursion.t
+    factor, shape = claim.right.as_independent(t, as_Add=False)
+    if all(power.exp.is_Integer for power in factor.atoms(sp.Pow)):
+        return None
+    size = sp.Dummy(positive=True)
+    slack = expansion(size * shape.subs(t, t + 1) - recursion.f(t, size * shape), t)
+    if slack is None:
+        return None
+    return at_most(0, sp.factor_terms(sp.expand_mul(slack.leading)).subs(size, constant_name(recursion)))
 
 
 @dataclass
 class Prover:
-    """Attempts on one recursion within one time limit. It keeps the solver's counter-models as leads."""
+    """Attempts on one recursion. It keeps the `last` failure, and the solver's counter-models as `leads`."""
 
-    deadline: float
-    patience: float = 1.5  # seconds for one obligation
+    kernel: Kernel
     leads: list[Parameters] = field(default_factory=list)
-    last: Answer = Answer("unknown")
-    stuck: str = ""  # the obligation that `last` answers
-    hurried: bool = False  # whether any obligation ran out of time
+    last: Failure = Failure("", Answer("unknown", reason=TIME_LIMIT))
+
+    def brief(self, seconds: float, patience: float) -> "Prover":
+        """Return a prover that has a part of this one's budget."""
+        return Prover(replace(self.kernel, budget=self.kernel.budget.part(seconds), patience=patience))
 
     @property
-    def seconds(self) -> float:
-        return min(self.patience, self.deadline - time.monotonic())
+    def exhausted(self) -> bool:
+        return self.kernel.budget.left <= 0
 
-    def closes(self, *obligations: Obligation) -> bool:
-        for obligation in obligations:
-            self.last, self.stuck = obligation.attempt(self.seconds), obligation.name
-            self.hurried |= self.last.reason == TIME_LIMIT
-            if self.last.status == "sat":
-                self.leads.append(self.last.model)
-            if self.last.status != "unsat":
-                return False
-        return True
+    def prove(self, argument: A) -> Proof[A] | None:
+        outcome = self.kernel.prove(argument)
+        if isinstance(outcome, Proof):
+            return outcome
+        self.last = outcome
+        if outcome.answer.status == "sat":
+            self.leads.append(outcome.answer.model)
+        return None
 
-    def implies(self, hypotheses: tuple[Condition, ...], goal: Condition) -> bool:
-        return Obligation("", hypotheses, goal).attempt(self.seconds).status == "unsat"
+    def closes(self, obligations: Iterable[Obligation]) -> bool:
+        return self.prove(Direct(obligations)) is not None
 
-    def possible(self, *conditions: Condition) -> bool:
-        return solve(conditions, self.seconds).status != "unsat"
+    def premises(self, recursion: Recursion) -> WellDefined | None:
+        """Show that the file is defined, stepping over poles that lie between the first indices."""
+        if self.prove(premises := WellDefined(recursion, recursion.start)):
+            return premises
+        first_failure = self.last
+        while (pole := self.last.answer.model.get(recursion.t)) is not None and pole < recursion.start + MAX_POLES:
+            premises = WellDefined(recursion, max(premises.since, math.floor(pole)) + 1)
+            if self.prove(premises):
+                return premises
+        self.last = first_failure
+        return None
 
-    def step(
-        self, recursion: Recursion, claim: Condition, since: sp.Expr, *, or_larger: bool = False
-    ) -> list[Obligation]:
-        """Prove that the step carries the claim on from every t ≥ since, or return nothing.
+    def carry(self, recursion: Recursion, claim: Condition, since: sp.Expr, *, or_larger: bool = False) -> Carry | None:
+        """Find a form of the induction step that holds for t ≥ since."""
 
-        With `or_larger`, it also carries the claim with any larger constant factor.
-        """
-        t, C = recursion.t, symbol("C*")
-        factor, shape = claim.right.as_independent(t, as_Add=False)
-        constant = tuple(need for need in claim.domain if t not in need.symbols)
-        general = Condition(recursion.now, "<=", C * shape, tuple(need for need in claim.domain if t in need.symbols))
+        def holds(carry: Carry) -> bool:
+            return self.closes(carry.obligations(recursion, claim, or_larger=or_larger))
 
-        def carried(bound: Condition, *extra: Condition) -> Obligation:
-            known = [*recursion.assumptions, *extra, at_most(since, t), at_most(0, recursion.now), bound]
-            *known, goal = _geometric(
-                [*known, recursion.step, at_most(0, recursion.next), recursion.at(bound, t + 1)], t
-            )
-            return Obligation(f"induction step for {t} >= {text(since)}", tuple(known), goal)
+        enough = _enough(recursion, claim)
+        simplified = [Carry(since, enough, at_the_bound=True), Carry(since, enough)] if enough else []
+        if found := next(filter(holds, [*simplified, Carry(since)]), None):
+            return found
+        failure = self.last
+        if failure.answer.reason == TIME_LIMIT and holds(easier := Carry(since, at_the_bound=True)):
+            return easier
+        self.last = failure
+        return None
 
-        first = at_most(0, recursion.term(recursion.start))
-        least = Condition(factor, "<=" if or_larger else "=", C, constant)
-        plans = [[carried(general, first, least) if or_larger else carried(claim, first)]]
-        if any(not power.exp.is_Integer for power in factor.atoms(sp.Pow)):
-            # A root in the constant swamps the solver. All that the step needs of it shows at leading order in t.
-            size = sp.Dummy(positive=True)
-            slack = size * shape.subs(t, t + 1) - recursion.f(t, size * shape)
-            if leading := leading_term(slack, t):
-                enough = defined(at_most(0, leading[0].subs(size, C)))
-                large = Obligation("the constant is large enough", (*recursion.given, least), enough)
-                signed = Obligation("the constant is not negative", (*recursion.given, least), at_most(0, C))
-                plans.insert(0, [signed, large, carried(general, at_most(0, C), enough)])
-        return next((plan for plan in plans if self.closes(*plan)), [])
+    def _early_carry(self, recursion: Recursion, claim: Condition, first: int, limit: int) -> Carry | None:
+        """Find an early index, up to `limit`, from which the step carries the claim on."""
+        since = first
+        while not (carry := self.carry(recursion, claim, sp.Integer(since))):
+            fails_at = self.last.answer.model.get(recursion.t)
+            if fails_at is None or since >= limit:
+                return None
+            tried = since - first
+            since = min(limit, since + 1 if tried < 4 else max(math.floor(fails_at), since + tried))
+        return carry
 
-    def first_indices(self, recursion: Recursion, claim: Condition, last: int) -> list[Obligation]:
-        """Prove the claim at each index up to `last` from the terms before it, or return nothing."""
-        indices = range(recursion.claim_from, last + 1)
-        goals = {f"base case {recursion.t} = {k}": (k, recursion.at(claim, k)) for k in indices}
-        if len(goals) > 8:
-            cases = [goal for _, goal in goals.values()]
-            excess = sp.Max(*(goal.left - goal.right for goal in cases), evaluate=False)
-            domain = tuple(dict.fromkeys(need for goal in cases for need in goal.domain))
-            name = f"base cases {recursion.t} = {indices[0]} to {last}"
-            goals = {name: (last, Condition(excess, "<=", sp.S.Zero, domain))}
-        proved = []
-        for name, (k, goal) in goals.items():
-            for ahead in (0, 1, LOOKAHEAD):
-                if self.closes(attempt := Obligation(name, recursion.chain(k + ahead), goal)):
-                    proved.append(attempt)
-                    break
-                if self.last.status == "unknown" or ahead == LOOKAHEAD:
-                    return []
-        return proved
+    def _least_share(self, recursion: Recursion, claim: Condition, earlier: tuple[sp.Rational, ...]) -> sp.Rational:
+        """Return a small share of the claim that bounds the next term, or 0 if not even the whole does."""
 
-    def first_shares(self, recursion: Recursion, claim: Condition, last: int) -> list[Obligation]:
-        """Prove that each term up to `last` is at most some share of the claim, from the share before it alone.
+        def closes(share: sp.Rational) -> bool:
+            shares = Shares((*earlier, share))
+            return self.closes(shares.obligation(recursion, claim, k) for k in [recursion.start + len(earlier)])
 
-        It succeeds where unrolling swamps the solver, as with a different square root at each index.
-        """
-        proved: list[Obligation] = []
-        for k in range(recursion.start, last + 1):
-            earlier = (proved[-1].goal, *recursion.link(k - 1), at_most(0, recursion.term(k - 1))) if proved else ()
-            goal = recursion.at(claim, k)
-            low, high, closed = sp.S.Zero, sp.S.One, None
-            for share in range(9):  # the whole claim first, then a bisection
-                middle = (low + high) / 2 if share else high
-                name = f"base case {recursion.t} = {k}"
-                trial = Obligation(name, recursion.given + earlier, replace(goal, right=middle * goal.right))
-                if self.closes(trial):
-                    high, closed = middle, trial
-                elif closed is None:
-                    return []
-                else:
-                    low = middle
-            proved += [closed] if closed else []
-        return proved
+        low, high = sp.S.Zero, sp.S.One
+        if not closes(high):
+            return low
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            low, high = (low, middle) if closes(middle) else (middle, high)
+        return high
 
-    def claim(self, recursion: Recursion, claim: Condition, *, unrolled: int = MAX_UNROLLED) -> list[Obligation]:
-        """Prove the claim for all t, checking up to `unrolled` indices one by one, or return nothing."""
-        since, limit = recursion.claim_from, recursion.start + unrolled
-        if since > limit:  # too far to unroll, but a claim that holds from the start holds later
-            return self.claim(replace(recursion, claim_from=recursion.start), claim, unrolled=unrolled)
-        while not (step := self.step(recursion, claim, sp.Integer(since))):
-            if self.last.status != "sat" or recursion.t not in self.last.model or since >= limit:
-                return []
-            tried = since - recursion.claim_from
-            since = min(limit, since + 1 if tried < 4 else max(math.floor(self.last.model[recursion.t]), since + tried))
-        base = self.first_indices(recursion, claim, since)
-        if not base and self.last.reason == TIME_LIMIT:
-            base = self.first_shares(recursion, claim, since)
-        return base and base + step
+    def _base(self, recursion: Recursion, claim: Condition, first: int, last: int) -> Unrolled | Shares | None:
+        for ahead in LOOKAHEADS:
+            if self.closes(Unrolled(ahead).obligations(recursion, claim, first, last)):
+                return Unrolled(ahead)
+            if self.last.answer.status == "unknown":
+                break
+        if self.last.answer.reason != TIME_LIMIT:
+            return None
+        shares: tuple[sp.Rational, ...] = ()
+        for _ in range(recursion.start, last + 1):
+            shares += (self._least_share(recursion, claim, shares),)
+            if shares[-1] == 0:
+                return None
+        return Shares(shares)
+
+    def claim(
+        self, premises: WellDefined, claim: Condition, first: int, *, unrolled: int = MAX_UNROLLED
+    ) -> Proof[Induction] | None:
+        """Prove the claim for all t ≥ first, checking up to `unrolled` indices one by one."""
+        recursion = premises.recursion
+        limit = recursion.start + unrolled
+        if first > limit:  # too far to unroll, but a claim that holds from the start holds later
+            first = recursion.start
+        carry = self._early_carry(recursion, claim, first, limit)
+        base = carry and self._base(recursion, claim, first, int(carry.since))
+        return self.prove(Induction(premises, claim, first, base, carry)) if carry and base else None
 
 
-def why_empty(recursion: Recursion, prover: Prover) -> str | None:
+def why_empty(recursion: Recursion, kernel: Kernel) -> str | None:
     """Return a proof's summary if no parameters admit any sequence."""
     t, now = recursion.t, recursion.now
-    if not prover.possible(*recursion.given):
+
+    def impossible(*conditions: Condition) -> bool:
+        return kernel.ask(conditions).status == "unsat"
+
+    if impossible(*recursion.given):
         return f"the assumptions contradict each other, or {recursion.term(recursion.start)} >= 0"
     message = "no non-negative sequence can meet the step"
     for last in (recursion.start + 1, recursion.start + 8, recursion.start + 64):
-        if not prover.possible(*recursion.chain(last)):
+        if impossible(*recursion.chain(last)):
             return f"{message} up to {t} = {last}"
     far = recursion.start + 10**6
-    if not prover.possible(*recursion.given, at_most(0, recursion.term(far)), *recursion.link(far)):
+    if impossible(*recursion.given, at_most(0, recursion.term(far)), *recursion.link(far)):
         return f"{message} at {t} = {far}"
     fall = -far * recursion.f(far, 0)
     later = (*recursion.given, at_most(far, t), at_most(0, now), *recursion.step.domain)
-    if prover.implies(recursion.given, Condition(sp.S.Zero, "<", fall)) and prover.implies(
+    if kernel.implies(recursion.given, less(0, fall)) and kernel.implies(
         later, at_most(recursion.step.right, now - fall / t)
     ):
         return f"{message}: its terms would fall without end"

@@ -1,7 +1,6 @@
 """Looking for counterexamples in floating point. Whatever is found is rebuilt exactly and replayed."""
 
 import random
-import time
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -11,6 +10,7 @@ import sympy as sp
 
 from ..exact import Undefined, round_down
 from ..formulas import evaluate
+from ..kernel import Kernel
 from .model import Recursion
 from .witness import Parameters, Witness, is_solution, replay
 
@@ -19,6 +19,7 @@ _ROUND = [Fraction(value) for value in _ROUND_VALUES.split()]
 # A term may be any share of its upper bound, which matters where the step is not increasing in it.
 _SHARES = [Fraction(k, 8) for k in (8, 0, 4, 2, 6, 1, 3, 5, 7)] + [Fraction(1, 4**k) for k in range(2, 7)]
 _EXCESSES = (Fraction(1), Fraction(1, 2), Fraction(1, 1000))  # how far from the claim towards the upper bound
+STEP_COST, OPERATION_COST = 35e-6, 2e-6  # seconds of work, for all samples at once
 
 
 def _numeric(arguments: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[..., Any]:
@@ -69,56 +70,88 @@ def _rebuild(recursion: Recursion, parameters: Parameters, shares: Sequence[int]
     return terms
 
 
-def _confirm(recursion: Recursion, parameters: Parameters, shares: Sequence[int], excess: Fraction) -> Witness | None:
+def _confirm(
+    recursion: Recursion, parameters: Parameters, shares: Sequence[int], excess: Fraction, kernel: Kernel
+) -> Witness | None:
+    """Rebuild a path exactly, with its last term that share of the way from the claim to its bound, and replay it."""
+    kernel.budget.spend(10 * STEP_COST * len(shares))
     try:
         terms = _rebuild(recursion, parameters, shares)
-        if shares and recursion.claim:
-            bound = evaluate(
-                recursion.claim.right, {**parameters, recursion.t: Fraction(recursion.start + len(shares))}
-            )
+        if shares and recursion.claim and excess < 1:
+            last = Fraction(recursion.start + len(shares))
+            bound = evaluate(recursion.claim.right, {**parameters, recursion.t: last})
             terms[-1] = max(Fraction(0), round_down(excess * terms[-1] + (1 - excess) * bound))
     except Undefined:
         return None
-    return replay(recursion, parameters, terms)
+    return replay(recursion, parameters, terms, kernel)
+
+
+class _Frontier:
+    """The largest term that each sample can reach at one index, and the choices that lead to it.
+
+    Arrays are [samples], or [choices, samples]. A sample whose sequences have all ended has a `top` of NaN.
+    """
+
+    def __init__(self, recursion: Recursion, claim: sp.Expr, samples: Sequence[Parameters]) -> None:
+        names, t = recursion.parameters, recursion.t
+        self._step = _numeric([t, recursion.now, *names], recursion.step.right)
+        self._claim = _numeric([t, *names], claim)
+        self._columns = np.array([[float(sample[name]) for sample in samples] for name in names])
+        self._shares = np.array(_SHARES, float)[:, None]
+        self._choices: list[Any] = []  # at each earlier index, the share that made the next bound largest
+        self.index = recursion.start
+        self.top = self._columns[names.index(recursion.term(recursion.start))]
+
+    def _next_bounds(self, terms: Any) -> Any:
+        return self._step(np.float64(self.index), terms, *self._columns) + 0 * terms
+
+    def advance(self) -> None:
+        shares = self._shares if self._choices else self._shares[:1]  # the first term is a parameter
+        reach = np.fmax(self._next_bounds(shares * self.top), -1)
+        self._choices.append(reach.argmax(axis=0).astype(np.uint8))
+        self.top = reach.max(axis=0)
+        self.top[self.top < 0] = np.nan
+        self.index += 1
+
+    def breaches(self, among: Any) -> list[tuple[int, Fraction]]:
+        """Return the samples that seem to break the claim here and to go on, each with an excess that does so."""
+        bound = self._claim(np.float64(self.index), *self._columns)
+        over = among & (self.top > bound + 1e-11 * np.abs(bound) + 1e-290)
+        if not over.any():
+            return []
+        excesses = np.array(_EXCESSES if self._choices else _EXCESSES[:1], float)[:, None]
+        terms = np.maximum(excesses * self.top + (1 - excesses) * bound, 0)
+        goes_on = over & (self._next_bounds(terms) >= 0)
+        return [(int(j), _EXCESSES[goes_on[:, j].argmax()]) for j in np.flatnonzero(goes_on.any(axis=0))]
+
+    def path(self, sample: int) -> list[int]:
+        """Return the share that each term after the first takes, on the way to the top."""
+        return [*(int(row[sample]) for row in self._choices[1:]), 0] if self._choices else []
 
 
 @np.errstate(all="ignore")
 def find_witness(
-    recursion: Recursion, samples: Sequence[Parameters], steps: int, deadline: float
+    recursion: Recursion, samples: Sequence[Parameters], steps: int, kernel: Kernel
 ) -> tuple[Witness | None, int]:
     """Follow the largest reachable term for each sample. Return any witness, and the last index searched."""
     if not samples or recursion.claim is None:
         return None, recursion.start
-    names, t = recursion.parameters, recursion.t
-    step = _numeric([t, recursion.now, *names], recursion.step.right)
-    claim = _numeric([t, *names], recursion.claim.right)
-    columns = np.array([[float(sample[name]) for sample in samples] for name in names])
-    top = columns[names.index(recursion.term(recursion.start))]
-    shares, excesses = (np.array(values, float)[:, None] for values in (_SHARES, _EXCESSES))
-    best: list[Any] = []  # at each index, the share that makes the next bound largest
-    failures = np.zeros(len(samples), int)
-    for k in range(recursion.start, recursion.start + steps):
-        now = np.float64(k)
-        bound = claim(now, *columns) if k >= recursion.claim_from else np.inf
-        if (over := (top > bound + 1e-11 * np.abs(bound) + 1e-290) & (failures < 2)).any():
-            beyond = excesses * top + (1 - excesses) * bound if best else top + 0 * excesses
-            continues = over & (step(now, np.maximum(beyond, 0), *columns) + 0 * beyond >= 0)
-            for j in np.flatnonzero(continues.any(axis=0))[:8]:
-                path = [int(row[j]) for row in best[1:]] + [0] * bool(best)
-                if witness := _confirm(recursion, samples[j], path, _EXCESSES[continues[:, j].argmax()]):
-                    return witness, k
-                failures[j] += 1
-        terms = (shares if best else shares[:1]) * top
-        reach = np.fmax(step(now, terms, *columns) + 0 * terms, -1)
-        best.append(reach.argmax(axis=0).astype(np.uint8))
-        top = reach.max(axis=0)
-        top[top < 0] = np.nan  # this sample's sequences have ended
-        if time.monotonic() > deadline:
-            break
-    return None, k
+    frontier = _Frontier(recursion, recursion.claim.right, samples)
+    cost = STEP_COST + OPERATION_COST * sp.count_ops([recursion.step.right, recursion.claim.right])
+    false_alarms = np.zeros(len(samples), int)
+    while True:
+        is_claimed = frontier.index >= recursion.claim_from
+        for sample, excess in frontier.breaches(false_alarms < 2)[:8] if is_claimed else ():
+            if witness := _confirm(recursion, samples[sample], frontier.path(sample), excess, kernel):
+                return witness, frontier.index
+            false_alarms[sample] += 1
+        kernel.budget.spend(cost)
+        if frontier.index + 1 == recursion.start + steps or kernel.budget.left <= 0:
+            return None, frontier.index
+        frontier.advance()
 
 
-def has_sequence(recursion: Recursion, samples: Sequence[Parameters], deadline: float) -> bool:
+def has_sequence(recursion: Recursion, samples: Sequence[Parameters], kernel: Kernel) -> bool:
     """Return whether some sample certainly admits an infinite sequence."""
     for parameters in samples[:12]:
         for length in (0, 3, 30):
@@ -126,8 +159,8 @@ def has_sequence(recursion: Recursion, samples: Sequence[Parameters], deadline: 
                 terms = _rebuild(recursion, parameters, [0] * length)
             except Undefined:
                 break
-            if min(terms) < 0 or time.monotonic() > deadline:
+            if min(terms) < 0 or kernel.budget.left <= 0:
                 break
-            if any(is_solution(recursion, parameters, whole) for whole in ([*terms, Fraction(0)], terms)):
+            if any(is_solution(recursion, parameters, whole, kernel) for whole in ([*terms, Fraction(0)], terms)):
                 return True
     return False

@@ -8,7 +8,7 @@ import sympy as sp
 
 from ..exact import Number, Undefined, sign
 from ..formulas import Condition, at_most, evaluate, symbol
-from ..solver import Obligation
+from ..kernel import Kernel, Obligation, Proof
 from .model import Recursion
 
 Parameters = Mapping[sp.Symbol, Fraction]
@@ -30,15 +30,7 @@ def _states(recursion: Recursion, parameters: Parameters, terms: Sequence[Fracti
         yield k, {**parameters, recursion.t: Fraction(k), recursion.now: term, recursion.next: following}
 
 
-def _evident(goal: Condition, t: sp.Symbol, first: int) -> bool:
-    """Settle by signs alone, which also reaches log and exp."""
-    later = {t: first + sp.Dummy(nonnegative=True)}
-    tests = {"<=": "is_nonnegative", "<": "is_positive", "!=": "is_nonzero"}
-    parts = (part.at(later) for part in (*goal.domain, goal))
-    return all(getattr(part.right - part.left, tests[part.relation]) for part in parts)
-
-
-def is_solution(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction]) -> bool:
+def is_solution(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction], kernel: Kernel) -> bool:
     """Return whether it is certain that `terms`, with the last repeated for ever, is a sequence of the recursion."""
     if parameters[recursion.term(recursion.start)] != terms[0] or min(terms) < 0:
         return False
@@ -46,39 +38,54 @@ def is_solution(recursion: Recursion, parameters: Parameters, terms: Sequence[Fr
         return False
     if not all(recursion.step.holds(state) for _, state in _states(recursion, parameters, terms)):
         return False
-    first = recursion.start + len(terms)
     try:
         tail = recursion.step.at({**parameters, recursion.now: terms[-1], recursion.next: terms[-1]})
-        proof = Obligation("continuation", (at_most(first, recursion.t),), tail)
-        return _evident(tail, recursion.t, first) or proof.attempt(1).status == "unsat"
     except Undefined:
         return False
+    first = recursion.start + len(terms)
+    continuation = Obligation("continuation", (at_most(first, recursion.t),), tail, {recursion.t: first})
+    return isinstance(kernel.check(continuation), Proof)
 
 
-def replay(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction]) -> Witness | None:
+def _broken_bound(claim: Condition, state: Parameters, kernel: Kernel) -> Number | None:
+    """Return the claim's right side if it is certain that the claim fails."""
+    if claim.holds(state):
+        return None
+    if claim.negated().holds(state):
+        return evaluate(claim.right, state)
+    try:  # No ball can show that an irrational expression is exactly 0, but the solver can.
+        failure = claim.negated().at(state)
+        return evaluate(failure.left, {}) if kernel.implies((), failure) else None
+    except Undefined:
+        return None
+
+
+def replay(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction], kernel: Kernel) -> Witness | None:
     """Return a witness if the terms, continued by zeros or by their last value, certainly break the claim."""
     claim = recursion.claim
     if claim is None:
         return None
     for k, state in _states(recursion, parameters, terms):
-        if k >= recursion.claim_from and claim.negated().holds(state):
+        if k >= recursion.claim_from and (bound := _broken_bound(claim, state, kernel)) is not None:
             break
     else:
         return None
     for whole in ([*terms[: k - recursion.start + 1], Fraction(0)], [*terms, Fraction(0)], terms):
-        if is_solution(recursion, parameters, whole):
+        if is_solution(recursion, parameters, whole, kernel):
             named = {name.name: parameters[name] for name in recursion.parameters}
-            return Witness(named, k, tuple(whole), recursion.start, evaluate(claim.right, state))
+            return Witness(named, k, tuple(whole), recursion.start, bound)
     return None
 
 
-def table(recursion: Recursion, witness: Witness) -> list[tuple[int, Fraction, Number | None, bool]]:
-    """Return (index, term, claimed bound, whether it is broken) at the witness's start and around its failure."""
-    parameters, rows = {symbol(name): value for name, value in witness.parameters.items()}, []
+def table(recursion: Recursion, witness: Witness) -> Iterator[tuple[int, Fraction, Number | None, bool]]:
+    """Yield (index, term, claimed bound, whether it is broken) at the witness's start and around its failure."""
+    parameters = {symbol(name): value for name, value in witness.parameters.items()}
+    claim = recursion.claim
     for k, state in _states(recursion, parameters, witness.sequence):
-        if k < recursion.start + 3 or abs(k - witness.index) <= 2:
-            claim, term = recursion.claim, state[recursion.now]
-            claimed = claim and k >= recursion.claim_from and all(need.holds(state) for need in claim.domain)
-            bound = evaluate(claim.right, state) if claim and claimed else None
-            rows.append((k, term, bound, bound is not None and sign(term - bound) == 1))
-    return rows
+        term = state[recursion.now]
+        if k == witness.index:
+            yield k, term, witness.bound, True
+        elif k < recursion.start + 3 or abs(k - witness.index) <= 2:
+            is_claimed = claim and k >= recursion.claim_from and all(need.holds(state) for need in claim.domain)
+            bound = evaluate(claim.right, state) if claim and is_claimed else None
+            yield k, term, bound, bound is not None and sign(term - bound) == 1

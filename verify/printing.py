@@ -1,0 +1,60 @@
+"""Expressions as text that the parser reads back, and as LaTeX."""
+
+import re
+from collections.abc import Mapping
+
+import sympy as sp
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+
+class _FileSyntax(StrPrinter):
+    def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:
+        if power.exp in (sp.S.Half, -sp.S.Half, -1):
+            return str(super()._print_Pow(power))  # sqrt(x), 1/sqrt(x) and 1/x
+        base, exponent = (self.parenthesize(part, PRECEDENCE["Pow"]) for part in power.args)
+        return f"{base}^{exponent}"
+
+    def _print_Max(self, largest: sp.Max) -> str:
+        return f"max({self.stringify(sorted(largest.args, key=sp.default_sort_key), ', ')})"
+
+    def _print_Min(self, least: sp.Min) -> str:
+        return f"min({self.stringify(sorted(least.args, key=sp.default_sort_key), ', ')})"
+
+    def _print_Abs(self, size: sp.Abs) -> str:
+        return f"abs({self._print(size.args[0])})"
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "exp(1)"
+
+
+def text(expression: sp.Expr) -> str:
+    """Return an expression in the syntax of the input files."""
+    return str(_FileSyntax().doprint(expression))
+
+
+def _latex_name(name: str) -> str:
+    sequence, bracket, index = name.partition("[")
+    if bracket:
+        return f"{{{_latex_name(sequence)}}}_{{{index.removesuffix(']')}}}"
+    if name.endswith("_prime"):
+        return _latex_name(name.removesuffix("_prime")) + "'"
+    return str(sp.latex(sp.Symbol(name)))
+
+
+def latex(expression: sp.Expr, notation: Mapping[str, str] | None = None) -> str:
+    """Return an expression as LaTeX. `notation` gives the LaTeX of names that are not to be set as they are spelled."""
+    names = {name: (notation or {}).get(name.name) or _latex_name(name.name) for name in expression.free_symbols}
+    return str(sp.latex(expression, symbol_names=names))
+
+
+_IN_PROSE = {
+    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"},
+    **{"<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$", "<": "$<$", ">": "$>$"},
+}
+
+
+def latex_prose(words: str) -> str:
+    """Return plain text as LaTeX that sets it."""
+    return re.sub("|".join(map(re.escape, _IN_PROSE)), lambda found: _IN_PROSE[found[0]], words)
