@@ -129,7 +129,7 @@ def init(
 
 @app.command()
 def simulate(
-    experiment: Annotated[str, Argument(help="An experiment, a CSV, a saved run, ripple, breast-cancer or diabetes.")],
+    experiment: Annotated[str, Argument(help="An experiment, data, a saved run, ripple, breast-cancer or diabetes.")],
     changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")] = None,
     workers: Annotated[int | None, Option(help="Processes. Default: all cores.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,
@@ -149,18 +149,18 @@ def simulate(
     saved = experiment.lower().endswith(".npz")
     if saved and (changes or out):
         raise simulations.InputError("a saved run is only shown; to change or extend it, give its experiment file")
-    settings = None if saved else simulations.load_experiment(experiment, changes or ())
-    if settings and settings.sweep:
+    loaded = simulations.load_run(experiment) if saved else simulations.load_experiment(experiment, changes or ())
+    if isinstance(loaded, simulations.Experiment) and loaded.sweep:
         stem = out.with_suffix("") if out else Path("results", f"{Path(experiment).stem}-sweep")
         csv, plot = csv or show_run.unused(stem, ".csv"), plot or show_run.unused(stem, ".png")
+    simulations.require_separate([out, csv, plot], [Path(experiment), proof, *loaded.files])
+    settings = loaded if isinstance(loaded, simulations.Experiment) else None
     show_run.check_outputs(settings, csv=csv, plot=plot, bound=bound, proof=proof)
-    if settings is None:
-        result = simulations.load_run(experiment)
-    else:
+    if isinstance(loaded, simulations.Experiment):
         with terminal.progress("Simulating") as progress:
             options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
-            result = simulations.simulate(settings, progress=progress, **options)
-    show_run.deliver(result, csv=csv, plot=plot, bound=bound, proof=proof, json=json)
+            loaded = simulations.simulate(loaded, progress=progress, **options)
+    show_run.deliver(loaded, csv=csv, plot=plot, bound=bound, proof=proof, json=json)
 
 
 @app.command()
@@ -189,16 +189,16 @@ def figures(
 
 @app.command()
 def report(
-    out: Annotated[Path, Option(help="The file to write.")] = Path("results/paper_checks.md"),
+    out: Annotated[Path | None, Option(help="The file to write. Default: results/paper_checks.md.")] = None,
     figures: Annotated[Path, Option(help="The folder that holds the figures.")] = Path("results"),
 ) -> None:
     """Write paper_checks.md around figures that are already drawn."""
-    from triply.figures import write_report
+    from triply.figures import DEFAULT_REPORT, write_report
 
     from . import terminal
 
     audit = write_report(out, figures)
-    terminal.say(f"Wrote {out}")
+    terminal.say(f"Wrote {out or DEFAULT_REPORT}")
     raise typer.Exit(not audit.as_expected)
 
 
@@ -249,5 +249,13 @@ def main() -> None:
 
         if not isinstance(error, InputError):
             raise
-        typer.echo(f"Error: {' '.join(str(error).split())}", err=True)
-        sys.exit(2)
+        _refuse(str(error))
+    except MemoryError:
+        _refuse("there is not enough memory")
+
+
+def _refuse(message: str) -> None:
+    from . import terminal
+
+    terminal.remark(f"Error: {' '.join(message.split())}")
+    sys.exit(2)

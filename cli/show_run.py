@@ -1,11 +1,23 @@
 """Printing and exporting a simulation."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from triply.simulations import Experiment, InputError, Planner, Run, Sweep, json_ready, require_writable
+from triply.simulations import (
+    BoundCheck,
+    Experiment,
+    InputError,
+    Planner,
+    Run,
+    Sweep,
+    json_ready,
+    require_writable,
+    short_keys,
+)
 
 from .terminal import number, remark, say, table, write_json
 
@@ -21,8 +33,6 @@ def check_outputs(
 ) -> None:
     """Refuse before the run what would fail after it."""
     if csv:
-        if settings and csv.resolve() == settings.data.file:
-            raise InputError(f"--csv would replace the data file {csv}")
         require_writable(csv)
     if plot:
         from triply.figures import require_image
@@ -38,19 +48,40 @@ def check_outputs(
         bound_curve(bound, Planner().plan(settings), proof)
 
 
+def _shown(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
 def _setting(run: Run, key: str) -> str:
     if key == "kernels":
         return "bandwidths = " + ", ".join(number(kernel.bandwidth) for kernel in run.experiment.kernels or ())
-    value = run.experiment[key]
-    return f"{key.partition('.')[2]} = {f'{value:g}' if isinstance(value, float) else str(value).lower()}"
+    return f"{key.partition('.')[2]} = {_shown(run.experiment[key])}"
 
 
-def _heading(run: Run) -> None:
-    say(f"Data: {run.data}")
-    if run.chosen:
-        say("Defaults: " + "; ".join(_setting(run, key) for key in run.chosen))
+def _heading(runs: Sequence[Run]) -> None:
+    """Print what the runs have in common."""
+
+    def common(keys: Sequence[str]) -> str:
+        settings = ({_setting(run, key) for run in runs} for key in keys if key not in runs[0].point)
+        return "; ".join(values.pop() for values in settings if len(values) == 1)
+
+    for data in dict.fromkeys(run.data for run in runs):
+        say(f"Data: {data}")
+    chosen = list(dict.fromkeys(key for run in runs for key in run.chosen))
+    if defaults := common(sorted(chosen, key=lambda key: key.startswith("data."))):
+        say(f"Defaults: {defaults}")
     keys = ("algorithm.rule", "model.p", "run.seeds", "run.steps", "run.seed")
-    say("Run: " + "; ".join(_setting(run, key) for key in keys if key not in run.point))
+    say(f"Run: {common([key for key in keys if key not in chosen])}")
+
+
+def _against_bound(check: BoundCheck) -> str:
+    if check.exceeded_at is not None:
+        return f"Your bound is first exceeded at t = {check.exceeded_at}."
+    if check.above_at is not None:
+        return f"The estimate is above your bound at t = {check.above_at}, but it takes more seeds to be sure."
+    return "Your bound is not measurably exceeded."
 
 
 def _theorems(run: Run) -> None:
@@ -67,14 +98,15 @@ def _theorems(run: Run) -> None:
 
 def _run(run: Run, curve: np.ndarray | None) -> None:
     best = run.optimum
-    _heading(run)
+    _heading([run])
     weights = ", ".join(number(d) for d in best.weights[:12]) + ", ..." * (len(best.weights) > 12)
     say(
         f"Optimum (certified to {best.certificate:.0e}): J = {best.objective:.10g}; ‖F_*‖² = {best.norm_sq:.10g}; "
         f"weights {weights}"
     )
+    clock = f"(t + {run.offset:g})" if run.offset else "t"
     with np.errstate(over="ignore"):
-        columns = {"e_t": run.e, "std. error": run.stderr, "t·e_t": run.t * run.e}
+        columns = {"e_t": run.e, "std. error": run.stderr, f"{clock}·e_t": (run.t + run.offset) * run.e}
     names = {"e_attractor": "e_attractor", "gap": "J gap", "feature_gap": "E(F−H)²", "test_error": "test error"}
     columns |= {label: run.estimate(name)[0] for name, label in names.items() if name in run.paths}
     columns |= {} if curve is None else {"your bound": curve}
@@ -87,7 +119,7 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
         interval = f"95% interval {fit.interval[0]:.3f} to {fit.interval[1]:.3f}"
         say(f"Fitted exponent: {fit.exponent:.3f} ({interval}), over t = {fit.window[0]} to {fit.window[1]}.")
     if limit := run.limit:
-        law = f"t·e_t → {limit.constant:.6g}" if limit.constant is not None else "θ is too small for 1/t"
+        law = f"{clock}·e_t → {limit.constant:.6g}" if limit.constant is not None else "θ is too small for 1/t"
         say(
             f"Limit law (a prediction): exponent {limit.exponent:.3g}; {law}; "
             f"threshold θ = {limit.theta_threshold:.5g}; "
@@ -95,26 +127,21 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
         )
     _theorems(run)
     if curve is not None:
-        least = np.where(np.isnan(run.e), np.inf, run.e - 2 * np.nan_to_num(run.stderr))  # NaN is an overflow
-        above = run.t[least > curve * (1 + 1e-9)]
-        say(
-            f"Your bound is first exceeded at t = {above[0]}."
-            if len(above)
-            else "Your bound is not measurably exceeded."
-        )
+        say(_against_bound(run.check_bound(curve)))
     for note in run.notes:
         say(note)
 
 
 def _sweep(sweep: Sweep) -> None:
-    _heading(sweep[0])
+    _heading(sweep.runs)
     say()
-    columns = [*(key.rpartition(".")[2] for key in sweep[0].point), "last e_t", "std. error", "exponent", "predicted"]
+    names = short_keys([*sweep[0].point, *sweep.varying_defaults])
     rows = []
     for run in sweep:
+        defaults = (_shown(run.experiment[key]) for key in sweep.varying_defaults)
         values = (run.e[-1], run.stderr[-1], *(part.exponent if part else None for part in (run.fit, run.limit)))
-        rows.append([*map(str, run.point.values()), *map(number, values)])
-    table(columns, rows)
+        rows.append([*map(str, run.point.values()), *defaults, *map(number, values)])
+    table([*names.values(), "last e_t", "std. error", "exponent", "predicted"], rows)
     for note in dict.fromkeys(note for run in sweep for note in run.notes):
         say(f"Row {', '.join(str(k) for k, run in enumerate(sweep, 1) if note in run.notes)}: {note}")
 
@@ -123,15 +150,16 @@ def deliver(
     result: Run | Sweep, *, csv: Path | None, plot: Path | None, bound: str | None, proof: Path | None, json: bool
 ) -> None:
     """Print a result, and write the files that were asked for."""
-    curve = None
+    curve, about_bound = None, {}
     if bound:
         from triply.verify import bound_curve
 
         if isinstance(result, Sweep):
             raise InputError("--bound is for a single run, not a sweep")
         curve = bound_curve(bound, result, proof)
+        about_bound = {"bound": json_ready(curve), "bound_check": asdict(result.check_bound(curve))}
     if json:
-        write_json(result.as_dict() | ({} if curve is None else {"bound": json_ready(curve)}))
+        write_json(result.as_dict() | about_bound)
     elif isinstance(result, Sweep):
         _sweep(result)
     else:

@@ -1,10 +1,12 @@
 """Writing to the terminal. Results go to standard output and all else to standard error."""
 
 import json
+import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 from rich import box
@@ -23,12 +25,20 @@ COLOURS = {
 QUIET_SECONDS = 1.5  # a job that ends sooner shows no progress bar
 
 
+def _write(text: str, stream: TextIO) -> None:
+    """A reader that has left, as `head` does, changes neither the work nor the exit code."""
+    try:
+        typer.echo(text, stream)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def say(text: str = "") -> None:
-    typer.echo(text)
+    _write(text, sys.stdout)
 
 
 def remark(text: str) -> None:
-    typer.echo(text, err=True)
+    _write(text, sys.stderr)
 
 
 def write_json(value: Any) -> None:
@@ -46,8 +56,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         grid.add_column(Text(column), overflow="fold")
     for row in rows:
         grid.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
-    console = Console()
-    (console if console.is_terminal else Console(width=160)).print(grid)
+    console = Console() if Console().is_terminal else Console(width=160)
+    with console.capture() as captured:
+        console.print(grid)
+    say(captured.get().removesuffix("\n"))
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 from .explorer import serve
 from .gallery import FIGURES, draw, require_image, save, save_figures
 from .presets import preset
-from .report import write_report
+from .report import DEFAULT_REPORT, write_report
 from .reproduction import Reproduction, reproduce
 
 __all__ = [
+    "DEFAULT_REPORT",
     "FIGURES",
     "Reproduction",
     "draw",

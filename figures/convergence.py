@@ -10,7 +10,7 @@ from triply.simulations import Plan, Run
 from triply.verify import constants
 
 from . import style
-from .recipe import Recipe, each_series, series, title
+from .recipe import Recipe, each_series, estimated, series, titles
 
 ERROR = r"$e_t = \mathbb{E}\|H_t - F_*\|^2$"
 MEASURED, LIMIT, OWN, PINNED = "measured", "limit law", "your bound", "pinned"
@@ -30,9 +30,9 @@ LOOKS: dict[str, dict[str, Any]] = {
 
 
 def measured(panel: str, run: Run) -> Iterator[pd.DataFrame]:
-    yield series(panel, MEASURED, run.t, run.e, run.stderr)
+    yield estimated(panel, MEASURED, run, run.e, run.stderr)
     if run.attractor:
-        yield series(panel, ATTRACTOR, run.t, *run.estimate("e_attractor"))
+        yield estimated(panel, ATTRACTOR, run, *run.estimate("e_attractor"))
     if run.overflowed:
         yield series(panel, f"{run.overflowed} trajectories overflowed", 1, float("nan"))
 
@@ -50,9 +50,9 @@ def predicted(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    for run in runs:
-        yield from measured(title(run), run)
-        yield from predicted(title(run), run)
+    for run, title in zip(runs, titles(runs), strict=True):
+        yield from measured(title, run)
+        yield from predicted(title, run)
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from triply.simulations import InputError, Run
 
 from . import style
-from .recipe import Recipe, each_series, series, title
+from .recipe import Recipe, each_series, estimated, series, titles
 
 LOOKS = {
     "measured": {"color": style.BLUE},
@@ -25,12 +25,12 @@ def stated(run: Run, *names: str) -> list[float]:
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    for run in runs:
+    for run, title in zip(runs, titles(runs), strict=True):
         (kappa, phi, M), (measured, printed, repaired) = stated(run, "kappa", "phi", "M"), LOOKS
         squares, _ = run.estimate("a_squares")
-        yield series(title(run), measured, run.t, *run.estimate("feature_gap"))
-        yield series(title(run), printed, run.t, 4 * (M * (kappa + phi)) ** 2 * squares)
-        yield series(title(run), repaired, run.t, (M * phi) ** 2 * squares)
+        yield estimated(title, measured, run, *run.estimate("feature_gap"))
+        yield series(title, printed, run.t, 4 * (M * (kappa + phi)) ** 2 * squares)
+        yield series(title, repaired, run.t, (M * phi) ** 2 * squares)
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

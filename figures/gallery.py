@@ -1,7 +1,6 @@
 """Drawing and saving the figures. Numbers are kept beside each figure, so restyling never simulates again."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -22,6 +21,7 @@ from triply.simulations import (
     Sweep,
     load_run,
     replacing,
+    require_separate,
     require_writable,
     suggestion,
     write_csv,
@@ -29,8 +29,9 @@ from triply.simulations import (
 )
 
 from . import coefficients, constants_map, convergence, feature_gap, lemma_a1, rate, rules, single_kernel, weights
+from .ownership import MARK, origin_of, require_ours
 from .presets import preset_runs
-from .recipe import Recipe, series, title
+from .recipe import Recipe, series, titles
 from .style import STYLES, Sheet
 
 _MODULES = (convergence, rate, lemma_a1, coefficients, feature_gap, rules, weights, single_kernel, constants_map)
@@ -60,12 +61,12 @@ def _recipe(name: str) -> Recipe:
 
 
 @cache
-def _code_hash(recipe: Recipe) -> str:
-    """Identify all that computes a preset figure's numbers, and nothing that only draws them."""
-    folders = (Path(package.__path__[0]) for package in (simulations, verify))
-    files = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".toml"))
-    sources = [path.read_bytes() for path in (*files, Path(__file__).with_name("presets.toml"))]
-    return hashlib.sha256(b"".join(sources) + inspect.getsource(recipe.tabulate).encode()).hexdigest()
+def _code_hash() -> str:
+    """Identify all the code and presets that a preset figure's numbers can depend on."""
+    files = [path for package in (simulations, verify) for path in Path(package.__path__[0]).rglob("*")]
+    files += Path(__file__).parent.iterdir()
+    sources = [path.read_bytes() for path in sorted(files) if path.suffix in (".py", ".toml")]
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def _computed(recipe: Recipe, runs: Sequence[Run], **origin: Any) -> Numbers:
@@ -78,7 +79,7 @@ def _computed(recipe: Recipe, runs: Sequence[Run], **origin: Any) -> Numbers:
 @cache
 def preset_numbers(recipe: Recipe, quick: bool) -> Numbers:
     runs = [run for name in recipe.presets for run in preset_runs(name, quick)]
-    return _computed(recipe, runs, quick=quick, code_hash=_code_hash(recipe))
+    return _computed(recipe, runs, quick=quick, code_hash=_code_hash())
 
 
 def saved_numbers(name: str, folder: Path) -> Numbers:
@@ -106,7 +107,7 @@ def _numbers(recipe: Recipe, source: Source, quick: bool) -> Numbers:
         raise InputError(f"{recipe.name} has its own runs; a saved run can give {possible}")
     if len(runs) > (1 if recipe.name == "lemma-a1" else MAX_PANELS) and recipe is not rules.SWEEP:
         raise InputError(f"{recipe.name} cannot show {len(runs)} runs; draw sweep, or pass one run")
-    return _computed(recipe, runs, caption=f"{recipe.name}, from a run on {title(runs[0])}.")
+    return _computed(recipe, runs, caption=f"{recipe.name}, from a run on {titles(runs[:1])[0]}.")
 
 
 def render(recipe: Recipe, table: pd.DataFrame, ax: Axes | Sequence[Axes] | None, style: str) -> Figure:
@@ -153,7 +154,7 @@ def draw(
     if bound is not None:
         if name != "convergence" or not isinstance(source, Run):
             raise InputError("a bound is drawn on the convergence of a single run")
-        table = pd.concat([table, series(title(source), convergence.OWN, source.t, bound)], ignore_index=True)
+        table = pd.concat([table, series(titles([source])[0], convergence.OWN, source.t, bound)], ignore_index=True)
     return render(recipe, table, ax, style)
 
 
@@ -163,21 +164,41 @@ def require_image(path: Path) -> None:
     require_writable(path)
 
 
-def save(figure: Figure, path: str | Path, style: str = "paper") -> Path:
-    """Save a figure as PNG, PDF or SVG, with no date in it."""
-    path = Path(path)
+def _save(figure: Figure, path: Path, style: str, mark: str | None = None) -> Path:
     require_image(path)
-    undated = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix.lower())
+    metadata: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}.get(path.suffix.lower(), {})
     with matplotlib.rc_context(STYLES[style]), replacing(path) as draft:
-        figure.savefig(draft, metadata=undated)
+        figure.savefig(draft, metadata=metadata | ({"Creator": mark} if mark else {}))
     return path
 
 
-def _is_current(recipe: Recipe, folder: Path) -> bool:
+def save(figure: Figure, path: str | Path, style: str = "paper") -> Path:
+    """Save a figure as PNG, PDF or SVG, with no date in it."""
+    return _save(figure, Path(path), style)
+
+
+def is_of_presets(origin: dict[str, Any]) -> bool:
+    """Return whether saved numbers are those of the report's figure, and not of a user's run."""
+    return "code_hash" in origin
+
+
+def _is_current(recipe: Recipe, folder: Path, quick: bool) -> bool:
+    """Return whether a folder holds numbers that today's code would give, from runs at least as large as asked."""
     try:
-        return bool(saved_numbers(recipe.name, folder).origin.get("code_hash") == _code_hash(recipe))
+        origin = saved_numbers(recipe.name, folder).origin
     except InputError:
         return False
+    return origin.get("code_hash") == _code_hash() and (quick or not origin["quick"])
+
+
+def _stem(recipe: Recipe, out: Path, source: Source) -> Path:
+    """Return where a figure goes. That of a user's run never takes the place of the report's."""
+    plain = out / recipe.name
+    if isinstance(source, str | Path):
+        is_users = not is_of_presets(origin_of(Path(source, recipe.name)))
+    else:
+        is_users = source is not None
+    return out / f"{recipe.name}-of-run" if is_users and is_of_presets(origin_of(plain)) else plain
 
 
 def save_figures(
@@ -193,26 +214,40 @@ def save_figures(
 ) -> list[Path]:
     """Save figures, each with its numbers as CSV and its caption, settings and versions as JSON.
 
-    Unless `reuse` is off, current numbers in `out` or in results/ are drawn again without simulating.
+    Unless `reuse` is off, current numbers in `out` or in results/ are drawn again without simulating. Only files that
+    this function made are replaced.
     """
     out = Path(out)
+    inputs = []
     if isinstance(source, str | Path) and not Path(source).is_dir():
+        inputs.append(Path(source))
         source = load_run(source)
     default = ["sweep"] if isinstance(source, Sweep) else ["convergence"] if isinstance(source, Run) else RECIPES
-    recipes, written = [_recipe(name) for name in names or default], []
+    stems = {recipe: _stem(recipe, out, source) for recipe in map(_recipe, names or default)}
     choose("style", style, STYLES)
-    for suffix in formats:
-        require_image(out / f"{recipes[0].name}.{choose('format', suffix, FORMATS)}")
-    for number, recipe in enumerate(recipes):
-        progress(number / len(recipes))
+    suffixes = [f".{choose('format', suffix, FORMATS)}" for suffix in dict.fromkeys(formats)]
+    files = [stem.with_suffix(suffix) for stem in stems.values() for suffix in (".csv", ".json", *suffixes)]
+    require_separate(files, inputs)
+    require_ours(files)
+    written = []
+    for number, (recipe, stem) in enumerate(stems.items()):
+        progress(number / len(stems))
         folders = (out, Path("results")) if reuse and source is None else ()
-        kept = next((folder for folder in folders if _is_current(recipe, folder)), None)
+        kept = next((folder for folder in folders if _is_current(recipe, folder, quick)), None)
         table, origin = _numbers(recipe, kept or source, quick)
-        if kept != out:
-            write_csv(table, out / f"{recipe.name}.csv")
-            write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", out / f"{recipe.name}.json")
         figure = render(recipe, table, None, style)
-        for suffix in formats:
-            written.append(save(figure, out / f"{recipe.name}.{suffix}", style))
+        for suffix in suffixes:
+            written.append(_save(figure, stem.with_suffix(suffix), style, MARK))
             figure.set_layout_engine("none")  # keep the layout for the other formats
+        if kept != out:
+            _save_numbers(Numbers(table, origin), stem)
     return written
+
+
+def _save_numbers(numbers: Numbers, stem: Path) -> None:
+    earlier = origin_of(stem)
+    may_have_unmarked_images = earlier and "mark" not in earlier
+    origin = {key: value for key, value in numbers.origin.items() if key != "mark"}
+    origin |= {} if may_have_unmarked_images else {"mark": MARK}
+    write_csv(numbers.table, stem.with_suffix(".csv"))
+    write_text(json.dumps(origin, indent=1, ensure_ascii=False) + "\n", stem.with_suffix(".json"))

@@ -10,7 +10,7 @@ from triply.simulations import Run, mean_and_stderr
 
 from . import style
 from .feature_gap import stated
-from .recipe import Recipe, each_series, series
+from .recipe import Recipe, each_series, estimated, series
 
 LABELS = {
     "Lemma A.1(1)": r"$\mathbb{E}[\eta_t^2\,\mathcal{M}_t]$",
@@ -24,14 +24,14 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     (run,), (first, second, third) = runs, LABELS
     kappa, phi, M, L, nu = stated(run, "kappa", "phi", "M", "L", "nu")
     gamma, size = run.estimate("gamma")[0], kappa * M**2 * ((1 + nu * run.paths["c"]) ** 2).mean(axis=0)
-    yield series(first, "measured", run.t, *run.estimate("term_M"))
+    yield estimated(first, "measured", run, *run.estimate("term_M"))
     yield series(first, "printed bound", run.t, size)
     yield series(first, "repaired bound", run.t, gamma**2 * size)
     mean, stderr = run.estimate("term_N")
     yield series(second, "measured", run.t, mean / np.where(stderr > 0, stderr, np.nan))
     yield series(second, "printed bound", run.t, 0)
     bound = np.sqrt(kappa) * L * 2 * M * (kappa + phi) * np.sqrt(run.estimate("a_squares")[0]) * np.sqrt(run.e)
-    yield series(third, "measured", run.t, *mean_and_stderr(np.abs(run.paths["term_R"])))
+    yield estimated(third, "measured", run, *mean_and_stderr(np.abs(run.paths["term_R"])))
     yield series(third, "printed bound", run.t, bound)
     yield series(third, "repaired bound", run.t, gamma * bound)
 

@@ -9,7 +9,7 @@ from triply.simulations import Experiment, Planner, Run, load_experiment, read_t
 def preset(name: str, *, quick: bool = False) -> Experiment:
     """Return a preset. A `quick` one has a twentieth of the steps and a quarter of the trajectories."""
     experiment = load_experiment(read_toml(Path(__file__).with_name("presets.toml"))[name])
-    smaller = {"steps": experiment.run.steps // 20, "seeds": experiment.run.seeds // 4}
+    smaller = {"steps": experiment["steps"] // 20, "seeds": experiment.run.seeds // 4}
     return experiment.updated(smaller) if quick else experiment
 
 

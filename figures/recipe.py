@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from triply.simulations import Run
+from triply.simulations import Run, differences, short_keys
 
 from .style import plain
 
@@ -34,17 +35,30 @@ def each_series(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     return iter(rows.groupby("series", sort=False))
 
 
-def point_label(run: Run) -> str:
-    """Return a run's place in its sweep, such as `θ = 100, p = 2`."""
-    symbols = {"theta": "θ", "nu": "ν"}
-    names = {key: key.rpartition(".")[2] for key in run.point}
-    values = {key: f"{value:g}" if isinstance(value, float) else str(value) for key, value in run.point.items()}
-    return plain(", ".join(f"{symbols.get(names[key], names[key])} = {values[key][:30]}" for key in run.point)).replace(
-        "= inf", "= ∞"
-    )
+def estimated(panel: str, name: str, run: Run, mean: Any, stderr: Any, **more: Any) -> pd.DataFrame:
+    """Return a series of means over a run's trajectories, whose number sets the width of its band."""
+    return series(panel, name, run.t, mean, stderr, trajectories=len(run.trajectories), **more)
 
 
-def title(run: Run) -> str:
-    """Return the name of a run's data, and its place in any sweep."""
-    data = run.experiment.data
-    return ", ".join(filter(None, [plain(data.builtin or getattr(data.file, "name", "")), point_label(run)]))
+def _label(mark: dict[str, Any], width: int | None) -> str:
+    names = {key: {"theta": "θ", "nu": "ν"}.get(name, name) for key, name in short_keys(mark).items()}
+    parts = []
+    for key, value in mark.items():
+        shown = f"{value:g}" if width and isinstance(value, float) else str(value)
+        shown = Path(shown).name if width and key == "data.file" else shown
+        parts.append(f"{names[key]} = {'∞' if shown == 'inf' else shown[:width]}")
+    return plain(", ".join(parts))
+
+
+def labels(runs: Sequence[Run]) -> list[str]:
+    """Return a different label for each run, such as `θ = 100, p = 2`. That of a lone run may be empty."""
+    marks = differences(runs)
+    short = [_label(mark, 30) for mark in marks]
+    return short if len(set(short)) == len(short) else [_label(mark, None) for mark in marks]
+
+
+def titles(runs: Sequence[Run]) -> list[str]:
+    """Return the name of each run's data, with its label among the runs on the same data."""
+    names = [plain(run.experiment.data.builtin or getattr(run.experiment.data.file, "name", "")) for run in runs]
+    within = {name: iter(labels([run for run, its in zip(runs, names, strict=True) if its == name])) for name in names}
+    return [", ".join(filter(None, [name, next(within[name])])) for name in names]

@@ -10,6 +10,7 @@ from triply.verify import Audit, constants
 
 from .convergence import RECIPE
 from .gallery import save_figures
+from .ownership import require_ours
 from .presets import preset_runs
 from .report import write_report
 
@@ -27,6 +28,7 @@ def reproduce(
 ) -> Reproduction:
     """Derive the constants, run the simulations, draw every figure and write paper_checks.md, all into `out`."""
     out = Path(out)
+    require_ours(out / name for name in ("presets-constants.json", "constants.tex", "paper_checks.md"))
     files = save_figures(
         out=out, formats=("png", "pdf"), quick=quick, reuse=False, progress=lambda s: progress(0.9 * s)
     )

@@ -11,17 +11,17 @@ from triply.simulations import Run
 
 from . import style
 from .convergence import ERROR
-from .recipe import Recipe, each_series, point_label, series
+from .recipe import Recipe, each_series, estimated, labels
 
 MAX_LEGEND = 16
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    for run in runs:
-        name = point_label(run) or "measured"
-        yield series("", name, run.t, run.e, run.stderr)
+    for run, label in zip(runs, labels(runs), strict=True):
+        name = label or "measured"
+        yield estimated("", name, run, run.e, run.stderr)
         if run.attractor:
-            yield series("", f"{name}, to its own limit", run.t, *run.estimate("e_attractor"))
+            yield estimated("", f"{name}, to its own limit", run, *run.estimate("e_attractor"))
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

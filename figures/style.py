@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import stdtrit
 
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#0072B2",
@@ -58,7 +59,9 @@ def plain(text: str) -> str:
 
 def curve(ax: Axes, rows: pd.DataFrame, label: str, **look: Any) -> None:
     """Draw a series, with its 95% band if it has standard errors. On a log axis, nothing stands in for 0."""
-    x, y, half = rows.x.to_numpy(), rows.value.to_numpy(), 1.96 * rows.stderr.to_numpy()
+    x, y = rows.x.to_numpy(), rows.value.to_numpy()
+    degrees_of_freedom = rows.trajectories.to_numpy() - 1 if "trajectories" in rows else np.inf
+    half = stdtrit(degrees_of_freedom, 0.975) * rows.stderr.to_numpy()
     low = y - half
     if ax.get_yscale() != "linear":
         y = np.where((y > 1e-200) & (y < 1e200), y, np.nan)

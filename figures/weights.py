@@ -8,19 +8,19 @@ from matplotlib.axes import Axes
 from triply.simulations import Run
 
 from . import style
-from .recipe import Recipe, each_series, point_label, series, title
+from .recipe import Recipe, each_series, estimated, labels, titles
 
 HELD_OUT = "held-out error"
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    for run in runs:
+    for run, title in zip(runs, titles(runs), strict=True):
         mean, stderr = run.estimate("weights")
         for r, best in enumerate(run.optimum.weights):
-            yield series(title(run), f"kernel {r + 1}", run.t, mean[:, r], stderr[:, r], optimum=best)
-    for run in runs:
+            yield estimated(title, f"kernel {r + 1}", run, mean[:, r], stderr[:, r], optimum=best)
+    for run, label in zip(runs, labels(runs), strict=True):
         if "test_error" in run.paths:
-            yield series(HELD_OUT, point_label(run) or "measured", run.t, *run.estimate("test_error"))
+            yield estimated(HELD_OUT, label or "measured", run, *run.estimate("test_error"))
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

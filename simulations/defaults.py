@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from .data import Dataset
+from .errors import InputError
+from .exponent import OFFSETS_TO_SETTLE
 from .kernels import PHI
 from .losses import Array
 from .optimum import Optimum
@@ -16,6 +18,7 @@ from .settings import Experiment, KernelSettings
 NU = 0.01
 KERNELS = 3
 MAX_CQ = 1e12
+LEAST_STEPS, MOST_STEPS = 10**5, 5 * 10**6
 
 
 def _rounded(value: float) -> float:
@@ -41,13 +44,25 @@ def _bandwidth_range(x: Array, kind: str) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def _default_loss(data: Dataset) -> str:
+    if data.labels:
+        return "logistic"
+    if count := data.class_count:
+        raise InputError(
+            f"the target '{data.target}' looks like the codes of {count} classes; set positive under [data] to pick "
+            'one class against the rest, or name a loss, such as loss = "logcosh", to regress on the codes'
+        )
+    return "logcosh"
+
+
 def model_defaults(experiment: Experiment, data: Dataset, *, own_loss: bool, own_kernels: bool) -> dict[str, Any]:
     """Return the defaults that define the problem."""
     chosen: dict[str, Any] = {}
     if experiment.model.loss is None and not own_loss:
-        chosen["model.loss"] = "logistic" if data.labels else "logcosh"
-        if experiment.data.standardize_target is None and experiment.data.standardize and not data.labels:
-            chosen["data.standardize_target"] = True  # logcosh has a scale, and the model has no intercept
+        chosen["model.loss"] = _default_loss(data)
+    is_regression = not data.labels and not own_loss
+    if experiment.data.standardize_target is None and experiment.data.standardize and is_regression:
+        chosen["data.standardize_target"] = True  # logcosh and huber have a scale, and the model has no intercept
     if experiment.model.nu is None:
         chosen["model.nu"] = NU
     kernels = experiment.kernels or (KernelSettings.parse({}),) * KERNELS
@@ -68,10 +83,36 @@ def default_theta(objective: Objective, m: int) -> float:
     return _rounded_up(m / (objective.nu * (objective.q - 1)))
 
 
-def default_offset(objective: Objective, theta: float) -> float:
-    """Keep the first steps from overshooting. A loss of unbounded slope needs every step to contract."""
+def noise_gain(design: Design, objective: Objective, optimum: Optimum) -> float:
+    """Return L²·tr((L·K_d + ν)⁻¹·K_d²), with K_d = Σ d_r·K_r/n and K_d² = Σ d_r²·K_r/n at the optimal weights.
+
+    The features' noise enters F, and comes back through the loss into the next step. That loop grows while γ times
+    this gain, which rises with the effective dimension, is above 1.
+    """
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    L, d, n = objective.loss.L, optimum.weights, design.n
+    system = np.tensordot(L * d / n, design.gram, 1)
+    system[np.diag_indices(n)] += max(objective.nu, 1e-12 * L)
+    factor, _ = dpotrf(system.T, overwrite_a=True)
+    half_inverse, _ = dpotri(factor, overwrite_c=True)  # one triangle, and zeros in the other
+    half_inverse[np.diag_indices(n)] /= 2
+    return float(2 * L**2 / n * d**2 @ np.tensordot(design.gram, half_inverse.T, 2))
+
+
+def default_offset(objective: Objective, theta: float, gain: float) -> float:
+    """Keep the first steps from overshooting, through the noise's loop and at the drawn point itself.
+
+    The second needs a wider margin under a loss of unbounded slope, where nothing damps a rare large step.
+    """
     loss = objective.loss
-    return _rounded_up(theta * max(objective.nu, loss.L * PHI if loss.M is None else loss.L))
+    direct = loss.L * PHI * (2 if loss.M is None else 1)
+    return _rounded_up(theta * max(objective.nu, gain + direct))
+
+
+def default_steps(offset: float) -> int:
+    """Enough for the start to be forgotten, which takes many offsets."""
+    return round(min(_rounded_up(max(LEAST_STEPS, OFFSETS_TO_SETTLE * offset)), MOST_STEPS))
 
 
 def default_Cq(optimum: Optimum) -> float:

@@ -1,10 +1,11 @@
-"""Reading TOML into validated tables, and writing files safely."""
+"""Reading text, and TOML into validated tables."""
 
-import os
-import tempfile
+import bz2
+import gzip
+import lzma
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from .errors import InputError, suggestion
 
 MAX_TOML_BYTES = 2**20
+UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 class Table(BaseModel):
@@ -47,18 +49,21 @@ class Table(BaseModel):
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """Return the text of a UTF-8 file of at most `max_bytes`."""
+    """Return the text of a UTF-8 file, which may be compressed. It may have at most `max_bytes` once unpacked."""
     try:
-        if path.stat().st_size > max_bytes:
-            raise InputError(f"{path} is larger than the limit of {max_bytes >> 20} MiB")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        with UNPACKERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            content = file.read(max_bytes + 1)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(content) > max_bytes:
+        raise InputError(f"{path} holds more than the limit of {max_bytes >> 20} MiB")
+    try:
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text; save it with the UTF-8 encoding")
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -70,43 +75,3 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     except RecursionError:
         raise InputError(f"{path} is nested too deeply") from None
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[Path]:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".triply-", dir=path.parent) as folder:
-            yield Path(folder, path.name)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-
-
-def require_writable(path: Path) -> None:
-    """Fail now, rather than after the work, if `path` cannot be written."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    with _writing(path) as draft:
-        draft.write_bytes(b"\0")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write, which takes the place of `path` only once it is whole."""
-    with _writing(path) as draft:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-
-
-def write_text(text: str, path: Path) -> None:
-    """Write UTF-8 text with Unix line ends."""
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-
-
-def write_csv(table: Any, path: Path) -> None:
-    """Write a data frame. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    with replacing(path) as draft:
-        table.replace(r"^([=+@-])", r"'\1", regex=True).to_csv(draft, index=False, lineterminator="\n")

@@ -1,6 +1,6 @@
 """Shift-invariant kernels with their random Fourier features √2·cos(ω·x + b)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +46,37 @@ class Kernel:
     def gram(self, a: Array, b: Array) -> Array:
         """Return the kernel between the rows of `a` and of `b`."""
         return self.family.gram(self.view(a), self.view(b))
+
+
+def _require_matching_sampler(family: Family, dimensions: int) -> None:
+    """Refuse a family whose features would not have its kernel as their mean. Then F and H would part for ever."""
+    rng = np.random.default_rng(0)
+    count = int(np.clip(2e7 / dimensions, 4000, 100_000))
+    omega = np.asarray(family.frequencies(rng, (count, dimensions)))
+    if omega.shape != (count, dimensions):
+        raise InputError(f"kernel '{family.name}': frequencies should return the shape that it is given")
+    distances = np.geomspace(1e-3, 100, 60)
+    gaps = distances[:, None] * rng.standard_normal((len(distances), dimensions))
+    starts = rng.standard_normal(gaps.shape)
+    kernel = family.gram(starts, starts + gaps).diagonal()
+    cosines = np.cos(omega @ gaps.T)
+    allowed = (
+        6 * cosines.std(axis=0) / np.sqrt(count) + 20 / count
+    )  # the second covers frequencies too rare to be drawn
+    excess = np.abs(cosines.mean(axis=0) - kernel) - allowed
+    if not (excess <= 0).all():
+        worst = excess.argmax()
+        raise InputError(
+            f"kernel '{family.name}': frequencies does not match gram; where the kernel is {kernel[worst]:.3f}, the "
+            f"mean of cos(ω·(x − x′)) is {cosines[:, worst].mean():.3f}"
+        )
+
+
+def require_matching_samplers(kernels: Iterable[Kernel], dimensions: int) -> None:
+    """Check each of a user's own families, once for each number of columns that it sees."""
+    own = (kernel for kernel in kernels if kernel.family not in FAMILIES.values())
+    for family, seen in {(kernel.family, len(kernel.columns or range(dimensions))) for kernel in own}:
+        _require_matching_sampler(family, seen)
 
 
 def _distances(a: Array, b: Array, metric: str) -> Array:

@@ -16,6 +16,8 @@ from .optimum import Optimum
 from .problem import Design, Objective
 
 MAX_POINTS = 2500  # about 1 GB of n × n work arrays
+MAX_KERNELS = 2000  # each adds a row to the matrices that are diagonalised
+MAX_WORK = 1e12  # kernels times points cubed: about a minute
 MAX_EVALUATIONS = 6e9  # of kernel coordinates, in the exact covariance of the features' noise
 
 
@@ -76,6 +78,8 @@ def obstacle(design: Design, objective: Objective, optimum: Optimum) -> str | No
         return "F_* is 0, where the regulariser is not smooth"
     if design.n > MAX_POINTS:
         return f"above {MAX_POINTS} points it takes too much memory"
+    if design.m > MAX_KERNELS or design.m * design.n**3 > MAX_WORK:
+        return f"with {design.m} kernels on {design.n} points it takes too long"
     u, y, curvature = optimum.values.sum(axis=0), design.y[: design.n], objective.loss.curvature
     if np.abs(curvature(u + 1e-9, y) - curvature(u - 1e-9, y)).max() > 1e-3 * objective.loss.L:
         return "the loss has no second derivative at F_*"
@@ -109,6 +113,48 @@ def _feature_noise(design: Design, d: Array, mass: Array) -> Array:
     return total / design.m
 
 
+@dataclass(frozen=True, eq=False)
+class _Eigenvectors:
+    """The drift's k eigenvectors. In block r they have the coefficients √d_r·shared + outer(a/√size_r, own[r]).
+
+    So a sum over the blocks takes a few large products, and not one for each block.
+    """
+
+    gram: Array  # [m, n, n]
+    d: Array  # [m]
+    directions: Array  # K_r·a/√size_r, [m, n]
+    shared: Array  # [n, k]
+    own: Array  # [m, k]
+
+    def form(self, summed: Array, mixed: Array, diagonal: Array) -> Array:
+        """Return Σ_r of a quadratic form in block r, from its parts: [n, n], [m, n] and [m]."""
+        cross = (mixed @ self.shared).T @ self.own
+        return self.shared.T @ summed @ self.shared + cross + cross.T + (diagonal * self.own.T) @ self.own
+
+    def metric(self) -> Array:
+        """Return the inner products of the eigenvectors in the norm of e_t."""
+        return self.form(np.tensordot(self.d**2, self.gram, 1), self.d[:, None] ** 1.5 * self.directions, self.d)
+
+    def values(self, weights: Array) -> Array:
+        """Return Σ_r weights[r] times block r of each eigenvector at the points, [n, k]."""
+        summed = np.tensordot(weights * np.sqrt(self.d), self.gram, 1)
+        return summed @ self.shared + (weights * self.directions.T) @ self.own
+
+    def covariances(self, mass: Array, means: Array, weightings: list[Array]) -> list[Array]:
+        """For each weighting w, return Σ_r w_r·(second moment of block r's values under `mass` − outer(means[r]))."""
+        summed = np.zeros((len(weightings), *self.gram.shape[1:]))
+        for r, K in enumerate(self.gram):
+            product = (K * mass) @ K
+            for total, weights in zip(summed, weightings, strict=True):
+                total += weights[r] * self.d[r] * product
+        mixed = np.sqrt(self.d)[:, None] * np.matvec(self.gram, mass * self.directions)
+        diagonal = self.directions**2 @ mass
+        return [
+            self.form(total, weights[:, None] * mixed, weights * diagonal) - (weights * means.T) @ means
+            for total, weights in zip(summed, weightings, strict=True)
+        ]
+
+
 def limit_law(design: Design, objective: Objective, optimum: Optimum) -> LimitLaw:
     """Linearise rule `block` at the optimum."""
     (m, n, _), nu, d, a = design.gram.shape, objective.nu, optimum.weights, optimum.coefficients
@@ -129,17 +175,11 @@ def limit_law(design: Design, objective: Objective, optimum: Optimum) -> LimitLa
     shifts, rotation = np.linalg.eigh(points.T @ points + bend)
     on_points, on_blocks = np.split((basis / np.sqrt(spectrum)) @ rotation, [n])
 
-    metric, noise = np.zeros((2, len(shifts), len(shifts)))
-    weighted_noise, coupling = np.zeros(len(shifts)), np.zeros((n, len(shifts)))
-    for r, K in enumerate(design.gram):
-        coefficients = np.sqrt(d[r]) * root[:, None] * on_points + np.outer(a / np.sqrt(sizes[r]), on_blocks[r])
-        values = K @ coefficients  # block r of each eigenvector, at the points
-        mean, scaled = nu * a @ values, np.sqrt(mass)[:, None] * values
-        block_noise = d[r] / m * (scaled.T @ scaled - np.outer(mean, mean))
-        metric += d[r] * coefficients.T @ values
-        noise += block_noise
-        weighted_noise += d[r] * block_noise.diagonal()
-        coupling += np.sqrt(d[r]) / m * curvature[:, None] * values
+    vectors = _Eigenvectors(design.gram, d, sections / np.sqrt(sizes)[:, None], root[:, None] * on_points, on_blocks)
+    means = nu * (np.sqrt(d)[:, None] * sections @ vectors.shared + np.sqrt(sizes)[:, None] * on_blocks)
+    noise, reweighted = vectors.covariances(mass, means, [d / m, d**2 / m])
+    metric, weighted_noise = vectors.metric(), reweighted.diagonal()
+    coupling = curvature[:, None] * vectors.values(np.sqrt(d) / m)
     sampling = noise * metric
     total = d**2 @ (mass.sum() - nu**2 * sizes) / m
     return LimitLaw(

@@ -15,7 +15,8 @@ class Loss:
     """A convex loss l(u, y) of a prediction u, as three elementwise NumPy functions of (u, y).
 
     `slope` is l′ and `curvature` is l″. `M` bounds |l′| (None if nothing does) and `L` bounds l″.
-    A `binary` loss needs two labels, which it receives as −1 and +1.
+    A `binary` loss needs two labels, which it receives as −1 and +1. On a target with two other values, such as 0 and
+    1, `binary` must be given: False passes them as they are.
     """
 
     name: str
@@ -24,7 +25,7 @@ class Loss:
     curvature: Pointwise
     M: float | None
     L: float
-    binary: bool = False
+    binary: bool | None = None
 
 
 def _softplus(z: Array) -> Array:
@@ -51,6 +52,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
             curvature=lambda u, y: 1 - np.tanh(u - y) ** 2,
             M=1.0,
             L=1.0,
+            binary=False,
         ),
         "logistic": Loss(
             name,
@@ -68,6 +70,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
             curvature=lambda u, y: 1.0 * (np.abs(u - y) < delta),
             M=delta,
             L=1.0,
+            binary=False,
         ),
         "squared": Loss(
             name,
@@ -76,5 +79,6 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
             curvature=lambda u, y: np.ones_like(u - y),
             M=None,
             L=1.0,
+            binary=False,
         ),
     }[name]

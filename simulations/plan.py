@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from .errors import InputError
 from .kernels import FAMILIES, KAPPA, PHI, Kernel
 from .limit import Limit, LimitLaw, limit_law, obstacle
 from .losses import Loss, named_loss
-from .memory import require_problem_fits
+from .memory import refusing_exhaustion, require_problem_fits
 from .optimum import Optimum, find_optimum
 from .problem import Algorithm, Design, Objective, Schedule
 from .settings import MAX_KERNELS, Experiment
@@ -40,6 +40,10 @@ class Problem:
     @cached_property
     def optimum(self) -> Optimum:
         return find_optimum(self.design, self.objective)
+
+    @cached_property
+    def noise_gain(self) -> float:
+        return defaults.noise_gain(self.design, self.objective, self.optimum)
 
     @cached_property
     def limit_law(self) -> LimitLaw:
@@ -73,14 +77,14 @@ class Plan:
         return {
             **{"kappa": KAPPA, "phi": PHI, "M": objective.loss.M, "L": objective.loss.L, "nu": objective.nu},
             **{"p": objective.p, "m": self.problem.design.m, "norm": math.sqrt(self.problem.optimum.norm_sq)},
-            **{"theta": algorithm.theta, "offset": algorithm.offset},
+            **{name: None if self.own_schedule else getattr(algorithm, name) for name in ("theta", "offset")},
             "max_psi": self.problem.optimum.max_psi,
             "Cq": algorithm.Cq if math.isfinite(algorithm.Cq) else None,
         }
 
     @property
     def t(self) -> Index:
-        return checkpoints(self.experiment.run.steps)
+        return checkpoints(self.experiment["steps"])
 
     @property
     def own_schedule(self) -> bool:
@@ -126,7 +130,7 @@ class Plan:
             # Single precision forgives the last bits, which depend on the machine.
             "loss": digest((loss.name, loss.M), slopes.astype(np.float32)),
             "kernels": digest(kernels, design.gram.mean(axis=(1, 2)).astype(np.float32)),
-            "theta or offset": digest("", algorithm.steps(np.unique(np.geomspace(1, run.steps, 10**4).round()))),
+            "theta or offset": digest("", algorithm.steps(np.unique(np.geomspace(1, self.t[-1], 10**4).round()))),
         }
 
 
@@ -148,29 +152,59 @@ class Planner:
         """Return the plan of an experiment, leaving any sweep aside."""
         return self.plans(experiment.updated({"sweep": {}}))[0]
 
+    @refusing_exhaustion()
     def plans(self, experiment: Experiment) -> list[Plan]:
-        """Return a plan for each point of the sweep. All get the same defaults: the largest that any needs."""
-        points = _points(experiment.sweep)
+        """Return a plan for each point of the sweep, with the defaults that it would have if it were run alone."""
+        base = self._without_replaced(experiment)
+        return [self._plan(_at(base, point), point) for point in _points(experiment.sweep)]
+
+    def _without_replaced(self, experiment: Experiment) -> Experiment:
+        """Drop the sweep, and the settings whose place the user's own functions take."""
+        replaced = [
+            *(["model.loss"] if self.loss else []),
+            *(["kernels"] if self.kernels is not None else []),
+            *(["algorithm.theta", "algorithm.offset"] if self.schedule else []),
+        ]
+        for swept in experiment.sweep:
+            if any(("kernels" if swept == "m" else swept).startswith(key) for key in replaced):
+                raise InputError(f"sweep: {swept} has no effect beside your own loss, kernels or schedule")
+        return experiment.updated({"sweep": {}, **dict.fromkeys(replaced)})
+
+    def _plan(self, experiment: Experiment, point: dict[str, Any]) -> Plan:
         own = {"own_loss": self.loss is not None, "own_kernels": self.kernels is not None}
         chosen = defaults.model_defaults(experiment, self._dataset(experiment), **own)
-        base = experiment.updated(chosen | {"sweep": {}})
-        members = [_at(base, point) for point in points]
-        problems = [self._problem(member) for member in members]
-        rules: dict[str, Callable[[Experiment, Problem], Any]] = {
-            "algorithm.theta": lambda _, problem: defaults.default_theta(problem.objective, problem.design.m),
-            "algorithm.offset": lambda member, problem: defaults.default_offset(problem.objective, member["theta"]),
-            "algorithm.Cq": lambda _, problem: defaults.default_Cq(problem.optimum),
-            "run.precision": self._precision,
-        }
-        for key, rule in rules.items():
-            if members[0][key] is None:
-                values = list(map(rule, members, problems))
-                chosen[key] = ("double" if "double" in values else "single") if key == "run.precision" else max(values)
-                members = [member.updated({key: chosen[key]}) for member in members]
-        return [
-            Plan(member, problem, self._algorithm(member, problem), tuple(chosen), point)
-            for member, problem, point in zip(members, problems, points, strict=True)
+        experiment = experiment.updated(chosen)
+        experiment = experiment.updated({"data.standardize_target": bool(experiment.data.standardize_target)})
+        if "m" in point:
+            experiment = _with_m_kernels(experiment, point["m"])
+        problem = self._problem(experiment)
+        for key in self._keys_to_choose(experiment):
+            chosen[key] = self._default(key, experiment, problem)
+            experiment = experiment.updated({key: chosen[key]})
+        return Plan(experiment, problem, self._algorithm(experiment, problem), tuple(chosen), point)
+
+    def _keys_to_choose(self, experiment: Experiment) -> list[str]:
+        """Return the settings that the run uses and the user left out. Each may depend on those before it."""
+        has_floor = experiment.algorithm.rule != "dual"
+        keys = [
+            *(["algorithm.theta", "algorithm.offset"] if has_floor and not self.schedule else []),
+            *(["algorithm.Cq"] if has_floor else []),
+            *("run.steps", "run.precision"),
         ]
+        return [key for key in keys if experiment[key] is None]
+
+    def _default(self, key: str, experiment: Experiment, problem: Problem) -> Any:
+        if key == "algorithm.theta":
+            return defaults.default_theta(problem.objective, problem.design.m)
+        if key == "algorithm.offset":
+            return defaults.default_offset(problem.objective, experiment["theta"], problem.noise_gain)
+        if key == "algorithm.Cq":
+            return defaults.default_Cq(problem.optimum)
+        algorithm = self._algorithm(experiment, problem)
+        if key == "run.steps":
+            return defaults.default_steps(0 if self.schedule else algorithm.offset)
+        first_steps = algorithm.steps(np.arange(1.0, min(experiment["steps"], 1000) + 1))
+        return defaults.default_precision(problem.design, problem.objective, first_steps)
 
     def _dataset(self, experiment: Experiment) -> Dataset:
         key = experiment.data.model_copy(update={"standardize_target": None})
@@ -207,11 +241,9 @@ class Planner:
         if rule == "dual":
             return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)
         require_room(Cq, m, p)
-        return Algorithm(rule, experiment["theta"], experiment["offset"], Cq, self.schedule)
-
-    def _precision(self, experiment: Experiment, problem: Problem) -> str:
-        gamma = self._algorithm(experiment, problem).steps(np.arange(1.0, min(experiment.run.steps, 1000) + 1))
-        return defaults.default_precision(problem.design, problem.objective, gamma)
+        if self.schedule:
+            return Algorithm(rule, math.nan, math.nan, Cq, self.schedule)
+        return Algorithm(rule, experiment["theta"], experiment["offset"], Cq)
 
 
 def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:
@@ -224,14 +256,19 @@ def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:
 
 
 def _at(base: Experiment, point: dict[str, Any]) -> Experiment:
-    """Return the experiment at a point of a sweep. `m` spreads that many kernels over the given bandwidths."""
-    if "m" in point:
-        m, kernels = point["m"], base.kernels or ()
-        if not isinstance(m, int) or not 1 <= m <= MAX_KERNELS:
-            raise InputError(f"sweep: m should be a whole number from 1 to {MAX_KERNELS}, not {m!r}")
-        if len({kernel.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
-            raise InputError("sweep: m needs [[kernels]] that differ only in bandwidth")
-        widths = [kernel.bandwidth or 0 for kernel in kernels]
-        chosen = widths if m == len(widths) else defaults.spread(min(widths), max(widths), m)
-        base = base.updated({"kernels": [kernels[0].model_dump() | {"bandwidth": width} for width in chosen]})
+    """Return the experiment at a point of a sweep, apart from its `m`."""
+    if base.kernels is None and any(key.startswith("kernels.") for key in point):
+        base = base.updated({"kernels": [{} for _ in range(defaults.KERNELS)]})
     return base.updated({key: value for key, value in point.items() if key != "m"})
+
+
+def _with_m_kernels(experiment: Experiment, m: Any) -> Experiment:
+    """Spread m kernels over the range of the experiment's bandwidths."""
+    kernels = experiment.kernels or ()
+    if not isinstance(m, int) or not 1 <= m <= MAX_KERNELS:
+        raise InputError(f"sweep: m should be a whole number from 1 to {MAX_KERNELS}, not {m!r}")
+    if len({kernel.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
+        raise InputError("sweep: m needs [[kernels]] that differ only in bandwidth")
+    widths = [kernel.bandwidth or 0 for kernel in kernels]
+    chosen = widths if m == len(widths) else defaults.spread(min(widths), max(widths), m)
+    return experiment.updated({"kernels": [kernels[0].model_dump() | {"bandwidth": width} for width in chosen]})

@@ -10,42 +10,34 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from .errors import InputError, suggestion
+from . import libsvm
+from .columns import LEAST_ROWS, category, find_column
+from .errors import InputError
 from .files import read_text
-from .settings import Column, DataSettings
+from .settings import DataSettings
 
 MAX_BYTES = 2**28
-MAX_CELLS = 10**8
-MISSING = ["", "na", "n/a", "nan", "null", "?", "-", ".", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
-_SPARSE_ROW = re.compile(r"\s*[^\s,;]+(\s+(qid|\d+):[^\s:;]+)+\s*(#.*)?$")
+SAMPLE_CHARACTERS = 2**16  # from which the separator is told, unless one line is longer
+MISSING = ["", "na", "<na>", "n/a", "nan", "null", "?", "-", "."]
+MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 _DECORATED_NUMBER = r"[-+(]?\s*[$€£¥]?\s*[-+]?[\d.,'’ ]*\d[\d.,'’ ]*(e[-+]?\d+)?\s*[%$€£¥)]?-?"
 
 
-def find_column(names: list[str], column: Column) -> str:
-    """Return the name that `column` means: a name in any letter case, or a number from 1."""
-    if isinstance(column, int):
-        if not 1 <= column <= len(names):
-            raise InputError(f"there is no column {column}; they count from 1 to {len(names)}")
-        return names[column - 1]
-    matches = [column] if column in names else [name for name in names if name.lower() == column.strip().lower()]
-    if len(matches) != 1:
-        raise InputError(f"there is no column '{column}'; {suggestion(column, names)}")
-    return matches[0]
-
-
-def read_table(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
-    """Return the table in a file, and remarks on what was left out of it."""
+def read_table(settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table in the data file without its ignored columns, and remarks on what else was left out of it."""
+    path = settings.file or Path()
     text = read_text(path, MAX_BYTES).replace("\u2212", "-").replace("\u00a0", " ")
     lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
     remarks: list[str] = []
     try:
         if not lines:
             raise InputError("it holds no data")
-        if any(_SPARSE_ROW.match(line) for line in lines[-20:]):
-            table = _read_libsvm(text)
+        if any(line.lower().startswith("@relation") for line in lines[:500]):
+            raise InputError("it is ARFF, which is not read; save it as CSV")
+        if any(libsvm.ROW.match(line) for line in lines[-20:]):
+            table = _without_ignored(libsvm.read_libsvm(text), settings)
         else:
             table = _read_delimited(text, _separator(lines), settings, remarks)
         return _complete_rows(table, settings, remarks), remarks
@@ -53,32 +45,30 @@ def read_table(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[s
         raise InputError(f"{path.name}: {error}") from None
 
 
-def _read_libsvm(text: str) -> pd.DataFrame:
-    from sklearn.datasets import load_svmlight_file
-
-    rows = {number: line for number, line in enumerate(text.split("\n"), 1) if line.split("#")[0].strip()}
-    try:
-        x, y = load_svmlight_file(io.BytesIO(text.encode()))
-    except (ValueError, OverflowError):
-        for number, line in rows.items():
-            try:
-                load_svmlight_file(io.BytesIO(line.encode()))
-            except (ValueError, OverflowError) as error:
-                raise InputError(f"line {number} is not LIBSVM's 'label index:value ...' ({error})") from None
-        raise
-    if x.shape[0] * x.shape[1] > MAX_CELLS:
-        raise InputError(f"{x.shape[0]} rows of {x.shape[1]} features pass the limit of {MAX_CELLS:.0e} cells")
-    names = [f"x{k + 1}" for k in range(x.shape[1])]
-    return pd.DataFrame(np.column_stack([x.toarray(), y]), index=list(rows), columns=[*names, "label"])
+def _without_ignored(table: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    return table.drop(columns=[find_column(list(table), column) for column in settings.ignore])
 
 
 def _separator(lines: list[str]) -> str:
-    """Return the first of tab, semicolon, bar, comma and space that splits most of the last lines."""
-    for separator in "\t;|, ":
-        widths = [len(row) for row in _rows("\n".join(lines[-50:]), separator)]
-        if sum(width > 1 for width in widths) > len(widths) / 2:
-            return separator
-    raise InputError("it should have at least two columns, split by commas, semicolons or tabs")
+    """Return the separator of the last lines, where there are no titles."""
+    from clevercsv import Detector
+
+    count = min(50, max(1, SAMPLE_CHARACTERS // len(lines[-1])))
+    sample = "\n".join(line.strip(" ")[:SAMPLE_CHARACTERS] for line in lines[-count:])
+    dialect = Detector().detect(sample, delimiters=list("\t;|, "))
+    if dialect is None or not dialect.delimiter:
+        raise InputError("it should have at least two columns, all split by one of comma, semicolon, tab, bar or space")
+    return str(dialect.delimiter)
+
+
+def _with_commented_header(text: str, separator: str) -> str:
+    """Uncomment the names that numpy.savetxt writes above the first row, as in `# y,a,b`."""
+    found = re.match(r"((?:\s*#.*\n)*?)\s*# ?(.+\n)(?!\s*#)(.+)", text)
+    if found:
+        names, first = (pd.Series(_rows(line.strip(), separator)[0], dtype=str) for line in (found[2] + " ", found[3]))
+        if len(names) == len(first) and not _numeric(names).any() and _numeric(first).all():
+            return found[1] + text[found.start(2) :]
+    return text
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
@@ -91,10 +81,10 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     """Return the table's cells as text, without empty rows and columns, comments or titles."""
     if "#" in text or text.startswith("sep="):
+        text = _with_commented_header(text, separator)
         text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
     widths = [len(row) for row in _rows(text, separator)]
-    if max(widths) * len(widths) > MAX_CELLS:
-        raise InputError(f"it passes the limit of {MAX_CELLS:.0e} cells")
+    libsvm.require_size(len(widths), max(widths))
     try:
         cells = pd.read_csv(
             io.StringIO(text),
@@ -112,6 +102,8 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     cells, filled = cells[filled > 0], filled[filled > 0]
     if cells.empty:
         raise InputError("it holds no data")
+    if _lacks_corner(cells, [widths[line - 1] for line in cells.index]):
+        cells.iloc[0] = ["", *cells.iloc[0, :-1]]
     titles = _title_lines(cells, filled)
     if titles:
         remarks.append(f"skipped {titles} title line(s)")
@@ -120,6 +112,18 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     if (long := (cells.iloc[:, width:] != "").any(axis=1)).any():
         raise InputError(f"line {long.idxmax()} has more cells than the other lines, which have {width}")
     return cells.loc[:, (cells != "").any()]
+
+
+def _lacks_corner(cells: pd.DataFrame, widths: list[int]) -> bool:
+    """Return whether the first line names every column but a first one of row names, as R writes a table."""
+    first, *others = widths
+    is_one_short = first > 1 and set(others) == {first + 1} == {cells.shape[1]}
+    return (
+        is_one_short
+        and cells.iloc[1:, -1].ne("").any()
+        and cells.iloc[1:, 0].is_unique
+        and not _numeric(cells.iloc[0]).any()
+    )
 
 
 def _title_lines(cells: pd.DataFrame, filled: pd.Series) -> int:
@@ -136,8 +140,24 @@ def _numeric(cells: pd.Series) -> pd.Series:
     return cells.str.fullmatch(_DECORATED_NUMBER, case=False)
 
 
+def _counted_names(first: pd.Series) -> int:
+    """Return k if a line is 0, 1, ..., k − 1 as pandas names an array's columns, and at most a target's name more."""
+    names = first.tolist()[first.iloc[0] == "" :]
+    counted = next((k for k, name in enumerate(names) if name != str(k)), len(names))
+    is_whole = counted == len(names) or (
+        counted == len(names) - 1 and (names[-1] == "0" or not _numeric(first).iloc[-1])
+    )
+    return counted if is_whole and counted > 1 else 0
+
+
 def _has_header(cells: pd.DataFrame) -> bool:
     first, body = cells.iloc[0], cells.iloc[1:201]
+    counted = _counted_names(first)
+    if counted and len(body) >= LEAST_ROWS:
+        inputs = body.iloc[:, int(first.iloc[0] == "") :].iloc[:, :counted]
+        has_no_wholes = inputs.apply(lambda column: column.str.contains("[.,]").all())
+        if has_no_wholes.any():  # so the whole number above that column is not one of its values
+            return True
     numbers = body.apply(lambda column: _numeric(column).mean() > 0.5) if len(body) else first != first
     present = ~first.str.lower().isin(MISSING)
     if numbers.any():
@@ -145,7 +165,7 @@ def _has_header(cells: pd.DataFrame) -> bool:
         counting = first.tolist() in ([str(k + start) for k in range(len(first))] for start in (0, 1))
     else:
         named, counting = ~(body == first).any()[present], False
-    if counting or named.any() != named.all():
+    if counting or counted > 2 or named.any() != named.all():
         raise InputError(f"line {first.name} could be a header or data; set header = true or false under [data]")
     return bool(named.any())
 
@@ -159,6 +179,8 @@ def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: 
             header, cells = header.iloc[1:], cells.iloc[:, 1:]
         if (header == "").any():
             raise InputError(f"column {(header == '').idxmax() + 1} has no name on line {header.name}")
+        if _counted_names(header) and header.duplicated().iloc[-1]:
+            header = header.where(~header.duplicated(), "0.1")  # the target's name, as pandas would read it back
         if header.duplicated().any():
             raise InputError(f"two columns are named '{header[header.duplicated()].iloc[0]}'")
         if (repeats := (cells == header).all(axis=1)).any():
@@ -170,9 +192,9 @@ def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: 
         raise InputError("it holds no data")
     if cells.iloc[-1].str.fullmatch("(grand )?total|sum|average|mean", case=False).any():
         raise InputError(f"line {cells.index[-1]} looks like a row of totals; delete it")
-    cells = cells.drop(columns=[find_column(list(cells), column) for column in settings.ignore])
+    cells = _without_ignored(cells, settings)
     decimal = settings.decimal or _decimal_mark(cells, separator)
-    return pd.DataFrame({name: _typed(cells[name], decimal) for name in cells})
+    return pd.DataFrame({name: _typed(cells[name], decimal, settings.missing == "category") for name in cells})
 
 
 def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:
@@ -194,13 +216,16 @@ def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:
     return "."
 
 
-def _typed(cells: pd.Series, decimal: str) -> pd.Series:
-    """Return a column as numbers, or as lower-case text if none of it is a number. Missing values become NaN."""
+def _typed(cells: pd.Series, decimal: str, marks_are_text: bool) -> pd.Series:
+    """Return a column as numbers, or as lower-case text if none of it is a number.
+
+    A mark such as NA becomes NaN, except in a column of text if `marks_are_text`.
+    """
     with contextlib.suppress(ValueError):  # the usual case, at a fraction of the cost
         if decimal == "." and "_" not in "".join(cells.tolist()):
             return cells.astype(object).astype(float)
-    cells = cells.str.lower()
-    cells = cells.mask(cells.isin(MISSING))
+    written = cells.str.lower()
+    cells = written.mask(written.isin(MISSING))
     plain = cells if decimal == "." else cells.str.translate(str.maketrans(",.", ".,"))
     unread = pd.to_numeric(plain, errors="coerce").isna() & cells.notna()
     if not unread.any():
@@ -210,14 +235,16 @@ def _typed(cells: pd.Series, decimal: str) -> pd.Series:
     if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all() or measured:
         line = unread.idxmax()
         raise InputError(f"line {line}, column '{cells.name}': '{cells[line]:.40}' is not a plain number")
-    return cells.str.normalize("NFKC")
+    return (written if marks_are_text else cells).map(category, na_action="ignore")
 
 
 def _complete_rows(table: pd.DataFrame, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
     numbers = table.select_dtypes("number")
     faults = {"is infinite or above 1e100": numbers.abs() > 1e100}
-    if settings.missing == "error":
-        faults['is missing; set missing = "drop" under [data] to leave such rows out'] = table.isna()
+    if settings.missing != "drop":
+        remedy = 'is missing; set missing = "drop" under [data] to leave such rows out'
+        faults[remedy] = numbers.isna()
+        faults[f'{remedy}, or missing = "category" to keep it as a category'] = table.isna()
     for fault, where in faults.items():
         if where.any(axis=None):
             line = where.any(axis=1).idxmax()

@@ -4,6 +4,7 @@ import platform
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
@@ -14,10 +15,9 @@ import numpy as np
 
 from .engine import Batch
 from .errors import InputError
-from .files import require_writable
-from .kernels import Kernel
+from .kernels import Kernel, require_matching_samplers
 from .losses import Loss
-from .memory import require_results_fit
+from .memory import refusing_exhaustion, require_results_fit
 from .plan import Plan, Planner
 from .problem import Schedule
 from .results import Run, Sweep
@@ -25,6 +25,7 @@ from .settings import Experiment, load_experiment
 from .state import Tables
 from .storage import as_result, load_runs, save_runs
 from .workers import Job, Progress, run_locally, run_on_cluster
+from .writing import require_separate, sole_writer
 
 
 @cache
@@ -33,7 +34,17 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in ("triply", "numpy", "scipy")}
 
 
-def _empty_run(plan: Plan) -> Run:
+def _extensions(plan: Plan, earlier: Run) -> list[dict[str, Any]]:
+    """Return the record of which trajectories other library versions made, with those that are about to be run."""
+    done = set(earlier.trajectories.tolist())
+    planned = [{**part, "trajectories": sorted(done.intersection(part["trajectories"]))} for part in earlier.extensions]
+    missing = [number for number in range(plan.experiment.run.seeds) if number not in done]
+    if library_versions() != earlier.versions:
+        planned.append({"trajectories": missing, "versions": library_versions()})
+    return [part for part in planned if part["trajectories"]]
+
+
+def _empty_run(plan: Plan, earlier: Run | None) -> Run:
     return Run(
         experiment=plan.experiment,
         chosen=plan.chosen,
@@ -41,12 +52,14 @@ def _empty_run(plan: Plan) -> Run:
         data=plan.problem.description,
         constants=plan.constants,
         own_schedule=plan.own_schedule,
+        noise_gain=plan.problem.noise_gain if plan.problem.objective.loss.M is None else None,
         optimum=plan.problem.optimum,
         attractor=plan.variant.attractor,
         limit=plan.limit,
         no_limit=plan.no_limit,
         identity=plan.identity,
-        versions=library_versions(),
+        versions=earlier.versions if earlier else library_versions(),
+        extensions=_extensions(plan, earlier) if earlier else [],
         t=plan.t,
         trajectories=np.empty(0, np.intp),
         paths={},
@@ -64,9 +77,9 @@ def _with(run: Run, batches: Sequence[Batch], seeds: float = np.inf) -> Run:
     return replace(run, trajectories=numbers, paths=paths, fitted=min(batches, key=lambda b: b.trajectories[0]).fitted)
 
 
-def _resume(plans: Sequence[Plan], path: Path) -> list[list[Batch]]:
-    """Return each plan's finished trajectories. Nothing in the file may be left without a plan to keep it."""
-    finished: list[list[Batch]] = [[] for _ in plans]
+def _resume(plans: Sequence[Plan], path: Path) -> list[Run | None]:
+    """Return each plan's saved run, if it has one. Nothing in the file may be left without a plan to keep it."""
+    earlier: list[Run | None] = [None] * len(plans)
     for run in load_runs(path):
         differences = [[key for key in plan.identity if plan.identity[key] != run.identity.get(key)] for plan in plans]
         if all(differences):
@@ -75,10 +88,11 @@ def _resume(plans: Sequence[Plan], path: Path) -> list[list[Batch]]:
                 f"{path} holds a run with other settings ({', '.join(nearest)}); "
                 "choose another file, or ask for --overwrite"
             )
-        for batches, different in zip(finished, differences, strict=True):
-            if not different:
-                batches.append(Batch(run.trajectories, run.paths, run.fitted))
-    return finished
+        for k, different in enumerate(differences):
+            other = earlier[k]  # as in a sweep of seeds, whose runs differ only in how many they hold
+            if not different and (other is None or len(other.trajectories) < len(run.trajectories)):
+                earlier[k] = run
+    return earlier
 
 
 def _jobs(plans: Sequence[Plan], finished: list[list[Batch]]) -> dict[tuple[Any, ...], list[int]]:
@@ -92,6 +106,7 @@ def _jobs(plans: Sequence[Plan], finished: list[list[Batch]]) -> dict[tuple[Any,
     return groups
 
 
+@refusing_exhaustion()
 def run_plans(
     plans: Sequence[Plan],
     *,
@@ -104,10 +119,14 @@ def run_plans(
     """Run plans, sharing draws and features where they can. The options are those of `simulate`."""
     if workers is not None and not 1 <= workers <= 1024:
         raise InputError(f"workers should be from 1 to 1024, not {workers}")
+    for design in {plan.problem.design for plan in plans}:
+        require_matching_samplers(design.kernels, design.x.shape[1])
     longest = max(len(plan.t) for plan in plans)
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
-    finished = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
-    runs, groups = [_empty_run(plan) for plan in plans], _jobs(plans, finished)
+    earlier = _resume(plans, out) if out and out.exists() and not overwrite else [None] * len(plans)
+    finished = [[Batch(run.trajectories, run.paths, run.fitted)] if run else [] for run in earlier]
+    runs = [_empty_run(plan, run) for plan, run in zip(plans, earlier, strict=True)]
+    groups = _jobs(plans, finished)
 
     def save() -> None:
         if out:
@@ -117,7 +136,13 @@ def run_plans(
     try:
         for number, ((design, settings, missing), members) in enumerate(groups.items()):
             tables = Tables.of(design, np.float32 if settings.precision == "single" else np.float64)
-            job = Job(tables, [plans[k].variant for k in members], settings.steps, settings.seed, saved=out is not None)
+            job = Job(
+                tables,
+                [plans[k].variant for k in members],
+                plans[members[0]].experiment["steps"],
+                settings.seed,
+                saved=out is not None,
+            )
             share = _share(progress, number, len(groups))
             if scheduler:
                 chunks = run_on_cluster(job, missing, scheduler, share)
@@ -165,12 +190,12 @@ def simulate(
         progress: called now and then with the share that is done.
     """
     path = None if out is None else Path(out)
-    if path:
-        if path.suffix != ".npz":
-            raise InputError(f"a saved run's name should end in .npz, not '{path.name}'")
-        require_writable(path)
+    if path and path.suffix != ".npz":
+        raise InputError(f"a saved run's name should end in .npz, not '{path.name}'")
     if not isinstance(experiment, Experiment):
         experiment = load_experiment(experiment)
-    plans = Planner(loss, kernels, schedule).plans(experiment)
-    runs = run_plans(plans, workers=workers, scheduler=scheduler, out=path, overwrite=overwrite, progress=progress)
+    require_separate([path], experiment.files)
+    with sole_writer(path) if path else nullcontext():
+        plans = Planner(loss, kernels, schedule).plans(experiment)
+        runs = run_plans(plans, workers=workers, scheduler=scheduler, out=path, overwrite=overwrite, progress=progress)
     return as_result(runs)

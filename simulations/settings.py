@@ -1,6 +1,8 @@
 """The experiment file. A setting left as None is chosen by `defaults.py`."""
 
+import itertools
 import math
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -10,11 +12,13 @@ import tomli_w
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from .errors import InputError, suggestion
-from .files import Table, read_toml, replacing
+from .files import Table, read_toml
+from .writing import replacing
 
 BUILTINS = ("ripple", "breast-cancer", "diabetes")
 MAX_KERNELS = 4096
 TEMPLATE = Path(__file__).with_name("template.toml")
+_DATA_TABLE = re.compile(rb"(?m)^\W{0,9}(\[\s*data\s*\]|data(\.\w+)?\s*=)")
 
 Rule = Literal["block", "dual", "shrink-all"]
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -26,6 +30,7 @@ class DataSettings(Table):
     file: Path | None = None
     builtin: Annotated[Literal["ripple", "breast-cancer", "diabetes"] | None, Word] = None
     target: Column | None = None
+    positive: str | float | None = None
     standardize: bool = True
     standardize_target: bool | None = None
     points: int | None = Field(None, ge=1, le=10**7)
@@ -33,8 +38,9 @@ class DataSettings(Table):
     seed: int = Field(0, ge=0)
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
-    missing: Annotated[Literal["error", "drop"], Word] = "error"
+    missing: Annotated[Literal["error", "drop", "category"], Word] = "error"
     ignore: tuple[Column, ...] = ()
+    keep: tuple[Column, ...] = ()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -80,7 +86,7 @@ class AlgorithmSettings(Table):
 
 class RunSettings(Table):
     seeds: int = Field(64, ge=1, le=10**7)
-    steps: int = Field(100_000, ge=1, le=10**12)
+    steps: int | None = Field(None, ge=1, le=10**12)
     seed: int = Field(0, ge=0)
     precision: Annotated[Literal["single", "double"] | None, Word] = None
     limit: bool = True
@@ -104,7 +110,7 @@ class Experiment(Table):
         flat: dict[str, Any] = {}
         for key, value in given.items():
             flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else {key: value}
-        return {key if key == "m" else full_key(key): values for key, values in flat.items()}
+        return {_sweep_key(key): values for key, values in flat.items()}
 
     def as_dict(self) -> dict[str, Any]:
         """Return the settings as plain values, in the layout of the file."""
@@ -118,8 +124,14 @@ class Experiment(Table):
         return tomli_w.dumps(self.as_dict())
 
     def updated(self, changes: Mapping[str, Any]) -> "Experiment":
-        """Return a copy with `changes` made, such as `{"theta": 50, "run.seeds": 8}`."""
-        return Experiment.parse(_changed(self.as_dict(), changes))
+        """Return a copy with `changes` made, such as `{"theta": 50}`. A setting that is changed is no longer swept."""
+        return _with_changes(self.as_dict(), changes)
+
+    @property
+    def files(self) -> list[Path]:
+        """The data files that it reads."""
+        named = [self.data.file, *self.sweep.get("data.file", ())]
+        return [Path(name) for name in named if isinstance(name, str | Path)]
 
     def __getitem__(self, key: str) -> Any:
         table, name = full_key(key).split(".")[:2]
@@ -147,6 +159,10 @@ def full_key(key: str) -> str:
     return _SHORT_KEYS[key]
 
 
+def _sweep_key(key: str) -> str:
+    return key if key == "m" else full_key(key)
+
+
 def _changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in changes.items():
         table, _, name = full_key(key).partition(".")
@@ -163,6 +179,49 @@ def _changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, 
         elif isinstance(settings.setdefault(table, {}), dict):
             settings[table][name] = value
     return settings
+
+
+def _overlap(first: str, second: str) -> bool:
+    """Return whether two keys set a common value, as kernels.bandwidth and kernels.2.bandwidth do."""
+    first, second = sorted((first, second), key=len)
+    return second.startswith(f"{first}.") or first in (second, re.sub(r"\.\d+\.", ".", second))
+
+
+def _with_changes(settings: dict[str, Any], changes: Mapping[str, Any]) -> Experiment:
+    experiment = Experiment.parse(_changed(settings, changes))
+    keys = {full_key(key): value for key, value in changes.items()}
+    newly_swept = {_sweep_key(key.removeprefix("sweep.")) for key in keys if key.startswith("sweep.")}
+    sweep = dict(experiment.sweep)
+    for key, swept in itertools.product(keys, experiment.sweep):
+        if "." in key and keys[key] is not None and _overlap(key, swept):
+            if key != swept or "sweep" in keys or swept in newly_swept:
+                raise InputError(f"{key} is set while {swept} is swept; leave one of them out")
+            del sweep[swept]
+    return experiment.model_copy(update={"sweep": sweep})
+
+
+def _is_experiment(path: Path) -> bool:
+    """Tell an experiment from data, which comes under any name. Every experiment has a table called data."""
+    if path.suffix.lower() == ".toml":
+        return True
+    try:
+        with path.open("rb") as file:
+            return bool(_DATA_TABLE.search(file.read(2**16)))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _located_in(folder: Path, experiment: Experiment) -> Experiment:
+    """Return the experiment with the full paths of its data files."""
+
+    def located(name: Any) -> Any:
+        return (folder / name).resolve() if isinstance(name, str | Path) else name
+
+    data = experiment.data.model_copy(update={"file": located(experiment.data.file)})
+    sweep = dict(experiment.sweep)
+    if "data.file" in sweep:
+        sweep["data.file"] = [str(located(name)) for name in sweep["data.file"]]
+    return experiment.model_copy(update={"data": data, "sweep": sweep})
 
 
 def _assignment(text: str) -> tuple[str, Any]:
@@ -188,16 +247,13 @@ def load_experiment(
         settings = Experiment.parse(source).as_dict()
     elif str(source) in BUILTINS and not Path(source).is_file():
         settings = {"data": {"builtin": str(source)}}
-    elif Path(source).suffix.lower() in (".csv", ".tsv", ".libsvm"):
-        settings = {"data": {"file": str(source)}}
     elif not Path(source).exists() and not Path(source).suffix:
         raise InputError(f"'{source}' is neither a file nor a built-in data set; {suggestion(str(source), BUILTINS)}")
+    elif Path(source).suffix.lower() in (".csv", ".tsv", ".libsvm") or not _is_experiment(Path(source)):
+        settings = {"data": {"file": str(source)}}
     else:
         settings, folder = read_toml(Path(source)), Path(source).parent
-    experiment = Experiment.parse(_changed(settings, changes))
-    if experiment.data.file:
-        experiment = experiment.updated({"data.file": str((folder / experiment.data.file).resolve())})
-    return experiment
+    return _located_in(folder, _with_changes(settings, changes))
 
 
 def write_template(path: str | Path = "experiment.toml", template: Path = TEMPLATE) -> Path:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from .errors import InputError
-from .files import replacing
 from .limit import Limit
-from .memory import available
+from .memory import available, refusing_exhaustion
 from .optimum import Optimum
 from .results import Run, Sweep
 from .settings import Experiment
+from .writing import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
@@ -45,6 +45,12 @@ def save_runs(runs: Sequence[Run], path: Path) -> None:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, meta=json.dumps(records), **arrays)
 
 
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """There a target was left alone unless the settings said otherwise, and two things were not yet recorded."""
+    record["experiment"]["data"].setdefault("standardize_target", False)
+    return record | {"extensions": [], "noise_gain": None}
+
+
 def _run(record: dict[str, Any]) -> Run:
     kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit}
     parts = {name: record[name] and kind(**record[name]) for name, kind in kinds.items()}
@@ -52,6 +58,7 @@ def _run(record: dict[str, Any]) -> Run:
     return Run(**record | parts)
 
 
+@refusing_exhaustion()
 def load_runs(path: Path) -> list[Run]:
     """Return the runs in a saved file."""
     try:
@@ -62,12 +69,15 @@ def load_runs(path: Path) -> list[Run]:
             if (version := int(saved["format_version"])) > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade triply")
             records = json.loads(str(saved["meta"]), object_hook=lambda d: saved[d["$array"]] if "$array" in d else d)
-        return [_run(record) for record in records]
-    except InputError:
+        runs = [_run(_from_version_1(record) if version == 1 else record) for record in records]
+        if not runs or any(run.paths["e"].shape != (len(run.trajectories), len(run.t)) for run in runs):
+            raise ValueError
+        return runs
+    except (InputError, MemoryError):
         raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError):
+    except Exception:  # damage can surface in the archive, in zlib, in an array's header or in the JSON
         raise InputError(f"{path} is truncated, damaged or not a saved run") from None
 
 

@@ -5,6 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +40,7 @@ class Job:
     def chunks(self, trajectories: Sequence[int], workers: int) -> list[list[int]]:
         """Split into equal chunks, a whole number of them for each worker."""
         points, columns = self.tables.x.shape
-        fit = trajectories_that_fit(self.tables.m, points, columns, len(self.variants))
+        fit = trajectories_that_fit(self.tables.m, points, columns, len(self.variants), workers)
         size = min(512, fit)
         if self.saved:  # smaller chunks are slower, but an interruption then loses little
             size = min(size, max(16, int(3 / self.seconds), len(trajectories) // (50 * workers)))
@@ -100,7 +101,10 @@ def run_locally(
     chunks = job.chunks(trajectories, workers)
     with _counters(len(chunks), job.steps * len(trajectories), progress) as done:
         pool = Parallel(min(workers, len(chunks)), return_as="generator_unordered", batch_size=1, max_nbytes="16M")
-        yield from pool(delayed(job.run)(chunk, done, slot, os.getpid()) for slot, chunk in enumerate(chunks))
+        try:
+            yield from pool(delayed(job.run)(chunk, done, slot, os.getpid()) for slot, chunk in enumerate(chunks))
+        except BrokenExecutor:
+            raise InputError("a worker was killed, most likely for lack of memory; lower workers or points") from None
 
 
 def run_on_cluster(

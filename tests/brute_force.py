@@ -63,7 +63,7 @@ def settings(file, conditions, count):
 
 def largest_terms(f, first, term):
     """Yield (t, the largest term found at t) over sequences that start at `term` and can go on with zeros."""
-    if any(f(t, 0.0) < 0 for t in [*range(first + 1, first + HORIZON + 2), 1000]):
+    if any(f(t, 0.0) < 0 for t in [*range(first + 1, first + HORIZON + 2), 300]):
         return
     reachable = [term]
     for t in range(first, first + HORIZON):

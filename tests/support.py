@@ -10,6 +10,7 @@ from triply.simulations import load_experiment
 
 ROOT = Path(__file__).parents[1]
 RIPPLE64 = ROOT / "examples" / "ripple64.toml"
+TABLES = ROOT / "tests" / "data" / "tables"
 FORTY = np.geomspace(0.3, 5, 40).tolist()  # bandwidths of so many kernels that the engine keeps running totals
 COMMAND = [sys.executable, "-m", "triply.cli"]
 

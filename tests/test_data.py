@@ -34,6 +34,9 @@ SAME = {
     "padding": CLEAN.replace(",", " , "),
     "typographic minus": CLEAN.replace("-", "−"),
     "row labels": ",a,b,y\n0,1.5,-2,0.25\n1,3.25,4,-1\n2,5,6.5,2\n",
+    "R's row names": 'a,b,y\n"1",1.5,-2,0.25\n"2",3.25,4,-1\n"3",5,6.5,2\n',
+    "an identifier": "a,Sample ID,b,y\n1.5,17,-2,0.25\n3.25,9,4,-1\n5,40,6.5,2\n",
+    "savetxt's header": "# " + CLEAN,
     "libsvm": "0.25 1:1.5 2:-2\n-1 1:3.25 2:4\n2 1:5 2:6.5\n",
     "libsvm, untidy": "\ufeff# note\r\n0.25\t1:1.5  2:-2 \r\n\r\n-1 1:3.25 2:4 # x\r\n+2 1:5 2:6.5",
 }
@@ -64,9 +67,15 @@ def test_gives_the_clean_result(read, form):
         (CLEAN + CLEAN, "line 5 repeats the header"),
         (CLEAN.replace("b", "a"), "two columns are named 'a'"),
         ("id,y\nann,1\nbob,2\ncy,3\n", 'ignore = \\["id"\\]'),
-        ("a,y\n1,cat\n2,dog\n3,eel\n", "two labels"),
+        ("a,y\n1,cat\n2,dog\n3,eel\n", "two labels.*set positive"),
         ("1 1:2\n-1 1:x\n1 1:3\n", "line 2 is not LIBSVM"),
         ("1 1:2\n-1 2000000000:1\n", "limit"),
+        ("1 1:1 40000000:1\n0 1:2\n", "columns pass the limit"),
+        ("1 0:1 1:1 2:.5 3:.2\n-1 0:2 1:.5 2:1 3:.1\n1 0:3 1:.2 2:.1 3:1\n", "precomputed kernel"),
+        ("% note\n@relation toy\n@attribute a numeric\n@data\n1,2\n", "ARFF"),
+        (CLEAN.replace("4", "<NA>"), "line 3, column 'b'.*missing"),
+        ("a,y\n1,1\n2,1\n3,1\n", "target 'y' is constant"),
+        ("Class,a,b\n1,2,3\n0,4,5\n", "could be 'Class' or the last column"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("", "no data"),
         ("a,y\n", "no data"),
@@ -86,7 +95,7 @@ def test_the_options_that_messages_name(read):
     assert read(CLEAN, target="A").y.tolist() == read(CLEAN, target=1).y.tolist() == [1.5, 3.25, 5]
 
 
-@pytest.mark.parametrize("labels", ["0 1 0", "-1 +1 -1", "no yes NO", "False TRUE false", "2 4 2"])
+@pytest.mark.parametrize("labels", ["0 1 0", "-1 +1 -1", "no yes NO", "False TRUE false", "2 4 2", "<=50K >50K <=50K."])
 def test_any_two_labels(read, labels):
     data = read("x,y\n" + "".join(f"{k},{label}\n" for k, label in enumerate(labels.split())))
     assert data.targets(binary=True, standardize=False).tolist() == [-1, 1, -1]

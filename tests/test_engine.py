@@ -191,9 +191,9 @@ def test_a_huge_overshoot_gets_double_precision_and_recovers():
 
 def test_no_slope_is_invented(tmp_path):
     assert simulate(small(steps=10)).fit is None
-    (tmp_path / "zero.csv").write_text("x,y\n1,0\n2,0\n3,0\n")
+    (tmp_path / "zero.csv").write_text("x,y\n1,0\n1,1\n")
     zero = simulate(load_experiment({"data": {"file": tmp_path / "zero.csv"}}, {"steps": 200, "seeds": 2}))
-    assert not zero.e.any() and zero.fit is None and zero.limit is None
+    assert zero.optimum.norm_sq == 0 and zero.fit is None and zero.limit is None
 
 
 @pytest.mark.parametrize(

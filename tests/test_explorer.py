@@ -104,6 +104,16 @@ def test_it_answers_only_to_its_own_name(address):
         direct.open(urllib.request.Request(address, headers={"Host": "elsewhere.invalid"}))
 
 
+def test_only_its_own_page_may_open_a_websocket(address):
+    client = pytest.importorskip("websockets.sync.client")
+    url = address.replace("http", "ws") + "/ws?session_id=s_origin"
+    with client.connect(url, origin=address, proxy=None) as socket:
+        assert socket.recv(60)
+    for origin in ("http://elsewhere.invalid", "null", "http://127.0.0.1:1"):
+        with pytest.raises(Exception, match="403"):
+            client.connect(url, origin=origin, proxy=None)
+
+
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 
 

@@ -35,7 +35,7 @@ def test_reproduce_writes_everything_repeatably_and_restyles_without_simulating(
     forget()
     monkeypatch.setattr(presets, "run_plans", None)
     before = {name: (first / f"{name}.csv").read_bytes() for name in FIGURES}
-    assert len(save_figures(out=first, style="talk", formats=["svg"])) == len(FIGURES)
+    assert len(save_figures(out=first, style="talk", formats=["svg"], quick=True)) == len(FIGURES)
     assert before == {name: (first / f"{name}.csv").read_bytes() for name in FIGURES}
 
 

@@ -85,3 +85,10 @@ def test_the_best_theta_minimises_the_constant():
     law = Planner().plan(small()).problem.limit_law
     theta, constant = law.best
     assert law.constant(theta * 0.99) > constant < law.constant(theta * 1.01)
+
+
+@pytest.mark.parametrize(("m", "is_given"), [(400, True), (4096, False)])
+def test_with_very_many_kernels_it_is_given_or_declined(m, is_given):
+    plan = Planner().plan(small(np.geomspace(0.5, 2, m).tolist(), points=32, Cq=None, theta=None))
+    assert (plan.limit is not None) == is_given
+    assert plan.limit.constant > 0 if is_given else "4096 kernels" in plan.no_limit

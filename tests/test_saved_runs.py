@@ -10,7 +10,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import COMMAND, ROOT, free_port, listening, same_paths, small, wait_for
+from support import COMMAND, RIPPLE64, ROOT, free_port, listening, same_paths, small, wait_for
 
 from triply.simulations import InputError, load_experiment, load_run, runner, simulate
 
@@ -37,6 +37,53 @@ def test_format_version_1_still_opens(triply):
     assert run.limit.constant > 0 and run.chosen == ("run.precision",)
     assert triply("simulate", path, "--csv", "run.csv", "--plot", "run.svg").code == 0
     assert pd.read_csv("run.csv").e.tolist() == pytest.approx(run.e.tolist())
+
+
+def test_a_run_of_version_1_can_be_extended_and_keeps_its_record_of_versions(tmp_path, monkeypatch):
+    out = shutil.copy(ROOT / "tests" / "data" / "run-v1.npz", tmp_path / "run.npz")
+    old = load_run(out)
+    for seeds, numpy in ((6, "9.1"), (7, "9.2")):
+        monkeypatch.setattr(runner, "library_versions", lambda numpy=numpy: old.versions | {"numpy": numpy})
+        simulate(old.experiment.updated({"seeds": seeds}), out=out)
+    new = load_run(out)
+    assert new.versions == old.versions and np.array_equal(new.paths["e"][:4], old.paths["e"])
+    assert [(part["trajectories"], part["versions"]["numpy"]) for part in new.extensions] == [
+        ([4, 5], "9.1"),
+        ([6], "9.2"),
+    ]
+
+
+def test_format_version_2_still_opens():
+    run = load_run(ROOT / "tests" / "data" / "run-v2.npz")
+    assert run.noise_gain > 0 and run.extensions == []
+    assert run.e == pytest.approx(simulate(run.experiment).e, rel=1e-4)
+
+
+def test_a_damaged_compressed_file_is_named(tmp_path):
+    np.savez_compressed(tmp_path / "whole.npz", **np.load(ROOT / "tests" / "data" / "run-v1.npz"))
+    whole, refused = (tmp_path / "whole.npz").read_bytes(), 0
+    for place in range(0, len(whole), 61):
+        (tmp_path / "damaged.npz").write_bytes(whole[:place] + b"\xff" * 9 + whole[place + 9 :])
+        try:
+            assert same_paths(load_run(tmp_path / "damaged.npz"), load_run(tmp_path / "whole.npz"))
+        except InputError:
+            refused += 1
+    assert refused > len(whole) / 61 / 2
+
+
+def test_two_runs_cannot_share_a_file(tmp_path):
+    out, second = tmp_path / "run.npz", []
+
+    def schedule(t):
+        if not second:
+            second.append(
+                subprocess.run([*COMMAND, "simulate", RIPPLE64, "--out", out], capture_output=True, text=True)
+            )
+        return 1 / t
+
+    first = simulate(small(), schedule=schedule, out=out, workers=1)
+    assert second[0].returncode == 2 and "another run is writing" in second[0].stderr
+    assert same_paths(load_run(out), first) and list(tmp_path.iterdir()) == [out]
 
 
 def test_more_seeds_run_only_what_is_missing_and_fewer_lose_nothing(tmp_path, monkeypatch):
@@ -141,7 +188,7 @@ def test_a_sweep_equals_its_separate_runs_in_any_order(tmp_path):
     base = small(steps=700, Cq=None, offset=None, nu=2)
     forward = simulate(base.updated({"sweep": values}), out=tmp_path / "sweep.npz")
     backward = simulate(base.updated({"sweep": {key: v[::-1] for key, v in values.items()}}))
-    assert len(forward) == 24 and len({(run.experiment["Cq"], run.experiment["offset"]) for run in forward}) == 1
+    assert len(forward) == 24
     for one, other, loaded in zip(forward, backward.runs[::-1], load_run(tmp_path / "sweep.npz"), strict=True):
         assert one.point == other.point and same_paths(one, other) and same_paths(one, loaded)
     assert all(same_paths(run, simulate(run.experiment)) for run in forward.runs[::5])

@@ -76,7 +76,8 @@ class Choices:
             if name != "problem" or value in BUILTINS:
                 return new
             plan = Planner().plan(_preview_of(new.problem))
-            taken = {key: plan.experiment[key] for key in ("theta", "nu", "p", "Cq", "offset", "rule")}
+            used = {key: plan.experiment[key] for key in ("theta", "nu", "p", "Cq", "offset", "rule")}
+            taken = {key: value for key, value in used.items() if value is not None}
             return replace(new, m=plan.problem.design.m, **taken)
         except InputError as error:
             return replace(self, complaint=str(error))

@@ -1,12 +1,14 @@
 """Hypothesis strategies for worlds, constants and draws. `triply check` and the tests share them."""
 
 import math
+import tempfile
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
 
 from ..exact import sign
 from .scenes import Scene
@@ -121,5 +123,10 @@ def sample(kind: str, count: int, *, whole_runs: bool = False) -> list[Scene]:
     def collect(scene: Scene) -> None:
         found.append(scene)
 
-    collect()
+    with tempfile.TemporaryDirectory() as scratch:  # or Hypothesis leaves its cache in the user's folder
+        set_hypothesis_home_dir(scratch)
+        try:
+            collect()
+        finally:
+            set_hypothesis_home_dir(None)
     return found
