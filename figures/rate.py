@@ -60,7 +60,8 @@ RECIPE = Recipe(
     "With several kernels, the printed condition 2ν′θ > 1 does not give 1/t: runs in the shaded range meet it and "
     "converge more slowly. The true threshold grows like m. Log-cosh loss and Gaussian kernels on 64 points of ripple, "
     "p = 10 and the printed steps θ/t. Each exponent is fitted over the last decade of t, with a 95% interval; a "
-    "finite run need not have reached its slowest mode, so it can lie above the prediction.",
+    "finite run need not have reached its slowest mode, so it can lie above the prediction. A run that is "
+    "plainly still in its transient has no point.",
     ("rate-1", "rate-4", "rate-8"),
     tabulate,
     draw,

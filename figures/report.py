@@ -140,7 +140,7 @@ def _evidence(figures: Path) -> Iterator[str]:
             "their fitted exponents are below 1 (see [the rate figure](#figure-rate))."
         )
         rows = (f"| {row.panel} | {row.x:g} | {row.value:.3f} ± {1.96 * row.stderr:.3f} |" for row in slow.itertuples())
-        yield "\n".join(["| kernels | θν | exponent, with 95% interval |", "|---|---|---|", *rows])
+        yield "\n".join(["| kernels | θν | exponent, with 95% interval |", "| --- | --- | --- |", *rows])
 
 
 def report(audit: Audit, figures: Path, folder: Path) -> str:
