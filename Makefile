@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-FOLDERS := cli figures simulations verify
+FOLDERS := cli common figures simulations verify
 
 .PHONY: reproduce test test-thorough lint explore bench docs
 

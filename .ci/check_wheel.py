@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ("cli", "figures", "simulations", "verify")
+FOLDERS = ("cli", "common", "figures", "simulations", "verify")
 
 
 def run(*command: object, **options: object) -> None:

@@ -67,7 +67,7 @@ def literal(workload, real):
 
 def cosines(workload, real):
     """The n cosines of each step and nothing else, in the cache."""
-    from triply.simulations.block import cosine
+    from triply.simulations.engine.window import cosine
 
     size = 2**16
     rounds = workload.points * workload.seeds * workload.steps // (size * CORES)

@@ -1,8 +1,8 @@
 from .explorer import serve
 from .gallery import FIGURES, draw, require_image, save, save_figures
 from .presets import preset
-from .report import DEFAULT_REPORT, write_report
-from .reproduction import Reproduction, reproduce
+from .report.document import DEFAULT_REPORT, write_report
+from .report.reproduction import Reproduction, reproduce
 
 __all__ = [
     "DEFAULT_REPORT",

@@ -28,11 +28,12 @@ from triply.simulations import (
     write_text,
 )
 
-from . import coefficients, constants_map, convergence, feature_gap, lemma_a1, rate, rules, single_kernel, weights
 from .ownership import MARK, origin_of, require_ours
+from .plots import coefficients, convergence, feature_gap, lemma_a1, rate, rules, single_kernel, weights
+from .plots import constants as constants_map
+from .plots.recipe import Recipe, series, titles
+from .plots.style import STYLES, Sheet
 from .presets import preset_runs
-from .recipe import Recipe, series, titles
-from .style import STYLES, Sheet
 
 _MODULES = (convergence, rate, lemma_a1, coefficients, feature_gap, rules, weights, single_kernel, constants_map)
 RECIPES = {module.RECIPE.name: module.RECIPE for module in _MODULES}
@@ -64,7 +65,7 @@ def _recipe(name: str) -> Recipe:
 def _code_hash() -> str:
     """Identify all the code and presets that a preset figure's numbers can depend on."""
     files = [path for package in (simulations, verify) for path in Path(package.__path__[0]).rglob("*")]
-    files += Path(__file__).parent.iterdir()
+    files += [*Path(__file__).parent.iterdir(), *Path(__file__).with_name("plots").iterdir()]
     sources = [path.read_bytes() for path in sorted(files) if path.suffix in (".py", ".toml")]
     return hashlib.sha256(b"".join(sources)).hexdigest()
 

@@ -1,23 +1,24 @@
 """Problems, their optimum, the Monte Carlo engine, the limit law and saved runs."""
 
-from .data import load_data, ripple_target
-from .errors import InputError, suggestion
-from .estimates import BoundCheck, mean_and_stderr
-from .exponent import Fit
-from .files import Table, read_toml
-from .kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
-from .limit import Limit, LimitLaw
-from .literal import Draw, History, Literal
-from .losses import Loss, named_loss
-from .measure import QUANTITIES
-from .optimum import Optimum
-from .plan import Plan, Planner
-from .results import Run, Sweep, differences, short_keys
-from .runner import library_versions, run_plans, simulate
-from .settings import BUILTINS, Experiment, Rule, json_ready, load_experiment, write_template
-from .storage import load_run
-from .weights import kernel_weights, require_room
-from .writing import replacing, require_separate, require_writable, write_csv, write_text
+from triply.common.errors import InputError, suggestion
+from triply.common.files import Table, read_toml
+from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
+
+from .engine.measure import QUANTITIES
+from .inputs.data import load_data, ripple_target
+from .inputs.settings import BUILTINS, Experiment, Rule, json_ready, load_experiment, write_template
+from .model.kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
+from .model.losses import Loss, named_loss
+from .model.weights import kernel_weights, require_room
+from .reference import Draw, History, Literal
+from .runs.estimates import BoundCheck, mean_and_stderr
+from .runs.exponent import Fit
+from .runs.plan import Plan, Planner
+from .runs.results import Run, Sweep, differences, short_keys
+from .runs.runner import library_versions, run_plans, simulate
+from .runs.storage import load_run
+from .theory.limit import Limit, LimitLaw
+from .theory.optimum import Optimum
 
 __all__ = [
     "BUILTINS",

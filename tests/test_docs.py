@@ -53,13 +53,13 @@ def test_the_notebook():
 
 
 def test_imports_run_one_way_through_public_names():
-    layers = ["simulations", "verify", "figures", "cli"]
+    layers = ["common", "simulations", "verify", "figures", "cli"]
     for level, folder in enumerate(layers):
         for path in (ROOT / folder).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_bytes())):
                 if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("triply."):
                     _, layer, *inner = node.module.split(".")
-                    assert path.name == "app.py" or (layer in layers[:level] and not inner), path
+                    assert path.name == "app.py" or (layer in layers[:level] and (layer == "common" or not inner)), path
 
 
 def test_help_loads_nothing_heavy():

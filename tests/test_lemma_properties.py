@@ -8,8 +8,8 @@ from support import small
 
 from triply.simulations import simulate
 from triply.verify import STEPS
-from triply.verify.audit.strategies import scenes
-from triply.verify.audit.verdicts import meets, violation
+from triply.verify.proof.judge import meets, violation
+from triply.verify.supplement.worlds.strategies import scenes
 
 NAMED = set()
 

@@ -9,15 +9,15 @@ from hypothesis import find, given, settings
 from support import strict_json
 
 from triply.simulations import Kernel, Loss
-from triply.simulations.optimum import find_optimum
-from triply.simulations.problem import Design, Objective
+from triply.simulations.model.problem import Design, Objective
+from triply.simulations.theory.optimum import find_optimum
 from triply.verify import STEPS, check
-from triply.verify.audit.hypotheses import AS_PRINTED, HYPOTHESES
-from triply.verify.audit.scenes import Scene
-from triply.verify.audit.strategies import scenes
-from triply.verify.audit.verdicts import violation
-from triply.verify.audit.witnesses import MANY, PAIR
-from triply.verify.audit.worlds import lin
+from triply.verify.proof.judge import violation
+from triply.verify.supplement.hypotheses import AS_PRINTED, HYPOTHESES
+from triply.verify.supplement.worlds.scenes import Scene
+from triply.verify.supplement.worlds.strategies import scenes
+from triply.verify.supplement.worlds.witnesses import MANY, PAIR
+from triply.verify.supplement.worlds.world import lin
 
 HOLD = [id for id, step in STEPS.items() if step.expected != "refuted"]
 FAIL = [id for id, step in STEPS.items() if step.expected == "refuted"]

@@ -1,8 +1,8 @@
-from .audit import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check, largest_ratios
-from .bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants, read_values
-from .derivation import PROOFS, Derivation, derive, matches_print, shipped
-from .printing import text
+from .algebra.printing import text
+from .constants.derivation import PROOFS, Derivation, derive, matches_print, shipped
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
+from .supplement import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check, largest_ratios
+from .supplement.bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants, read_values
 
 __all__ = [
     "HYPOTHESES",

@@ -10,9 +10,9 @@ import pandas as pd
 from triply.simulations import Plan, Run
 from triply.verify import STATUS, Constants, aligned, constants
 
-from .. import convergence
 from ..gallery import render
-from ..recipe import series
+from ..plots import convergence
+from ..plots.recipe import series
 from .choices import SLIDERS, Choices
 
 MARKS = {"met": ("✓", "#00694d"), "broken": ("✗", "#b34700"), "open": ("?", "#555")}

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..formulas import Condition, all_of, at_most, defined, equal, less, power_needs
-from ..kernel import Inapplicable, Obligation
-from ..printing import text
+from ..algebra.formulas import Condition, all_of, at_most, defined, equal, less, power_needs
+from ..algebra.kernel import Inapplicable, Obligation
+from ..algebra.printing import text
 from .model import Recursion
 
 MAX_LISTED = 8  # base cases that are stated one by one

@@ -6,10 +6,10 @@ from typing import Any
 
 from triply.simulations import InputError
 
-from ..exact import Undefined
-from ..formulas import Condition
-from ..kernel import Inapplicable, Kernel
-from ..solver import TIME_LIMIT, Budget
+from ..algebra.exact import Undefined
+from ..algebra.formulas import Condition
+from ..algebra.kernel import Inapplicable, Kernel
+from ..algebra.solver import TIME_LIMIT, Budget
 from .explicit import ProvedBound, explicit_bound, later_bound
 from .induction import Prover, why_empty
 from .model import Recursion

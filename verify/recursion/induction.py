@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import sympy as sp
 
-from ..expansions import Expansion, expand_at_infinity
-from ..formulas import Condition, at_most, less
-from ..kernel import Argument, Direct, Failure, Inapplicable, Kernel, Obligation, Proof
-from ..solver import TIME_LIMIT, Answer
+from ..algebra.expansions import Expansion, expand_at_infinity
+from ..algebra.formulas import Condition, at_most, less
+from ..algebra.kernel import Argument, Direct, Failure, Inapplicable, Kernel, Obligation, Proof
+from ..algebra.solver import TIME_LIMIT, Answer
 from .bound_rules import Carry, Induction, Shares, Unrolled, WellDefined, constant_name
 from .model import Recursion
 from .witness import Parameters

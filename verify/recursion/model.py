@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from ..formulas import Condition, Wholes, at_most, fresh, substituted, symbol
-from ..printing import text
+from ..algebra.formulas import Condition, Wholes, at_most, fresh, substituted, symbol
+from ..algebra.printing import text
 
 
 def term_symbol(name: str, index: Any) -> sp.Symbol:

@@ -11,9 +11,9 @@ from functools import cached_property
 
 import sympy as sp
 
-from ..expansions import Expansion, expand_at_infinity
-from ..formulas import Condition, all_of, at_most, equal, less, log
-from ..kernel import Inapplicable, Obligation
+from ..algebra.expansions import Expansion, expand_at_infinity
+from ..algebra.formulas import Condition, all_of, at_most, equal, less, log
+from ..algebra.kernel import Inapplicable, Obligation
 from .bound_rules import WellDefined
 from .model import Recursion
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..conditions import conditions_to_add
-from ..formulas import Condition, less
-from ..kernel import Inapplicable, Kernel, Proof
+from ..algebra.conditions import conditions_to_add
+from ..algebra.formulas import Condition, less
+from ..algebra.kernel import Inapplicable, Kernel, Proof
 from .bound_rules import WellDefined
 from .induction import Prover
 from .model import Recursion

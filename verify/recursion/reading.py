@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field
 
 from triply.simulations import InputError, Table, read_toml
 
-from ..formulas import Condition, symbol
-from ..parser import Formula, Scope, define, located, names_in, parse_conditions, plain_name, shared_ranges
-from ..spelling import Usage, refuse_misreadings
+from ..algebra.formulas import Condition, symbol
+from ..algebra.parser import Formula, Scope, define, located, names_in, parse_conditions, plain_name, shared_ranges
+from ..algebra.spelling import Usage, refuse_misreadings
 from .model import Recursion, term_symbol
 
 MAX_PARAMETERS = 30

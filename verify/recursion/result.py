@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import mpmath
 
-from ..kernel import Obligation, Proof
-from ..printing import text
-from ..smtlib import write_obligations
+from ..algebra.kernel import Obligation, Proof
+from ..algebra.printing import text
+from ..algebra.smtlib import write_obligations
 from .bound_rules import Induction
 from .explicit import ProvedBound
 from .model import Recursion

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from ..exact import Undefined, round_down
-from ..formulas import evaluate
-from ..kernel import Kernel
+from ..algebra.exact import Undefined, round_down
+from ..algebra.formulas import evaluate
+from ..algebra.kernel import Kernel
 from .model import Recursion
 from .witness import Parameters, Witness, is_solution, replay
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import sympy as sp
 
-from ..exact import Number, Undefined, sign
-from ..formulas import Condition, at_most, evaluate, symbol
-from ..kernel import Kernel, Obligation, Proof
+from ..algebra.exact import Number, Undefined, sign
+from ..algebra.formulas import Condition, at_most, evaluate, symbol
+from ..algebra.kernel import Kernel, Obligation, Proof
 from .model import Recursion
 
 Parameters = Mapping[sp.Symbol, Fraction]

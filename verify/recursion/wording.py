@@ -6,10 +6,10 @@ from typing import Any
 
 import sympy as sp
 
-from ..exact import show
-from ..formulas import Condition, equal, symbol
-from ..kernel import Obligation
-from ..printing import latex, latex_prose, text
+from ..algebra.exact import show
+from ..algebra.formulas import Condition, equal, symbol
+from ..algebra.kernel import Obligation
+from ..algebra.printing import latex, latex_prose, text
 from .explicit import ProvedBound
 from .model import Recursion
 from .rates import Case

@@ -1,0 +1,1 @@
+"""One recipe for each figure, and the look that they share."""

@@ -1,0 +1,1 @@
+"""paper_checks.md, and the job that writes it with everything else."""

@@ -1,0 +1,1 @@
+"""The update, applied to many trajectories at once."""

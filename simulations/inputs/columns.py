@@ -1,0 +1,44 @@
+"""What a column is: the one that a user names, categories, or mere row numbers."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from triply.common.errors import InputError, suggestion
+
+from .settings import Column
+
+LEAST_ROWS = 10  # in which counting up is no accident
+_IDENTIFIER = re.compile(r"(?i:id|idx|index|row|rownames?|no\.?|#|unnamed: ?\d+(\.\d+)?|.*[ _.]id)|.*[a-z]I[dD]")
+
+
+def find_column(names: list[str], column: Column) -> str:
+    """Return the name that `column` means: a name in any letter case, or a number from 1."""
+    if isinstance(column, int):
+        if not 1 <= column <= len(names):
+            raise InputError(f"there is no column {column}; they count from 1 to {len(names)}")
+        return names[column - 1]
+    matches = [column] if column in names else [name for name in names if name.lower() == column.strip().lower()]
+    if len(matches) != 1:
+        raise InputError(f"there is no column '{column}'; {suggestion(column, names)}")
+    return matches[0]
+
+
+def category(text: str) -> str:
+    """Return the category that a cell means, whatever its letter case, spacing or final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).removesuffix(".")
+
+
+def is_row_number(name: str, values: np.ndarray, lines: np.ndarray, *, is_first: bool) -> bool:
+    """Return whether a column only identifies the rows. In a file that is sorted by its target, it would leak that.
+
+    It has a different whole number in each row, and is named as an identifier, or comes first and counts the lines.
+    """
+    if values.dtype.kind != "f" or not (is_first or _IDENTIFIER.fullmatch(name)):
+        return False
+    if _IDENTIFIER.fullmatch(name):
+        return len(np.unique(values)) == len(values) and bool((values == values.round()).all())
+    rises = np.diff(values)
+    counts_lines = values[0] in (0, 1) and ((rises == 1) | (rises == np.diff(lines))).all()
+    return len(values) >= LEAST_ROWS and bool(counts_lines)

@@ -1,0 +1,258 @@
+"""CSV, TSV and LIBSVM files as tables whose columns are numbers or text, and whose index is the line number.
+
+What cannot be read in exactly one way is refused, with its line and column.
+"""
+
+import contextlib
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+
+from triply.common.errors import InputError
+from triply.common.files import read_text
+
+from . import libsvm
+from .columns import LEAST_ROWS, category, find_column
+from .settings import DataSettings
+
+MAX_BYTES = 2**28
+SAMPLE_CHARACTERS = 2**16  # from which the separator is told, unless one line is longer
+MISSING = ["", "na", "<na>", "n/a", "nan", "null", "?", "-", "."]
+MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
+_DECORATED_NUMBER = r"[-+(]?\s*[$€£¥]?\s*[-+]?[\d.,'’ ]*\d[\d.,'’ ]*(e[-+]?\d+)?\s*[%$€£¥)]?-?"
+
+
+def read_table(settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table in the data file without its ignored columns, and remarks on what else was left out of it."""
+    path = settings.file or Path()
+    text = read_text(path, MAX_BYTES).replace("\u2212", "-").replace("\u00a0", " ")
+    lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+    remarks: list[str] = []
+    try:
+        if not lines:
+            raise InputError("it holds no data")
+        if any(line.lower().startswith("@relation") for line in lines[:500]):
+            raise InputError("it is ARFF, which is not read; save it as CSV")
+        if any(libsvm.ROW.match(line) for line in lines[-20:]):
+            table = _without_ignored(libsvm.read_libsvm(text), settings)
+        else:
+            table = _read_delimited(text, _separator(lines), settings, remarks)
+        return _complete_rows(table, settings, remarks), remarks
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+
+
+def _without_ignored(table: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
+    return table.drop(columns=[find_column(list(table), column) for column in settings.ignore])
+
+
+def _separator(lines: list[str]) -> str:
+    """Return the separator of the last lines, where there are no titles."""
+    from clevercsv import Detector
+
+    count = min(50, max(1, SAMPLE_CHARACTERS // len(lines[-1])))
+    sample = "\n".join(line.strip(" ")[:SAMPLE_CHARACTERS] for line in lines[-count:])
+    dialect = Detector().detect(sample, delimiters=list("\t;|, "))
+    if dialect is None or not dialect.delimiter:
+        raise InputError("it should have at least two columns, all split by one of comma, semicolon, tab, bar or space")
+    return str(dialect.delimiter)
+
+
+def _with_commented_header(text: str, separator: str) -> str:
+    """Uncomment the names that numpy.savetxt writes above the first row, as in `# y,a,b`."""
+    found = re.match(r"((?:\s*#.*\n)*?)\s*# ?(.+\n)(?!\s*#)(.+)", text)
+    if found:
+        names, first = (pd.Series(_rows(line.strip(), separator)[0], dtype=str) for line in (found[2] + " ", found[3]))
+        if len(names) == len(first) and not _numeric(names).any() and _numeric(first).all():
+            return found[1] + text[found.start(2) :]
+    return text
+
+
+def _rows(text: str, separator: str) -> list[list[str]]:
+    try:
+        return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"it cannot be split into cells ({error})") from None
+
+
+def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
+    """Return the table's cells as text, without empty rows and columns, comments or titles."""
+    if "#" in text or text.startswith("sep="):
+        text = _with_commented_header(text, separator)
+        text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
+    widths = [len(row) for row in _rows(text, separator)]
+    libsvm.require_size(len(widths), max(widths))
+    try:
+        cells = pd.read_csv(
+            io.StringIO(text),
+            sep=separator,
+            names=range(max(widths)),
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise InputError(f"it cannot be split into cells ({str(error).strip()})") from None
+    cells = cells.apply(lambda column: column.str.strip()).set_axis(range(1, len(cells) + 1))
+    filled = (cells != "").sum(axis=1)
+    cells, filled = cells[filled > 0], filled[filled > 0]
+    if cells.empty:
+        raise InputError("it holds no data")
+    if _lacks_corner(cells, [widths[line - 1] for line in cells.index]):
+        cells.iloc[0] = ["", *cells.iloc[0, :-1]]
+    titles = _title_lines(cells, filled)
+    if titles:
+        remarks.append(f"skipped {titles} title line(s)")
+    cells = cells.iloc[titles:]
+    width = Counter(widths[line - 1] for line in cells.index).most_common(1)[0][0]
+    if (long := (cells.iloc[:, width:] != "").any(axis=1)).any():
+        raise InputError(f"line {long.idxmax()} has more cells than the other lines, which have {width}")
+    return cells.loc[:, (cells != "").any()]
+
+
+def _lacks_corner(cells: pd.DataFrame, widths: list[int]) -> bool:
+    """Return whether the first line names every column but a first one of row names, as R writes a table."""
+    first, *others = widths
+    is_one_short = first > 1 and set(others) == {first + 1} == {cells.shape[1]}
+    return (
+        is_one_short
+        and cells.iloc[1:, -1].ne("").any()
+        and cells.iloc[1:, 0].is_unique
+        and not _numeric(cells.iloc[0]).any()
+    )
+
+
+def _title_lines(cells: pd.DataFrame, filled: pd.Series) -> int:
+    """Count the short lines of text above the table. Unless a header follows them, each must be a single cell."""
+    usual = Counter(filled.tolist()[::-1]).most_common(1)[0][0]
+    full = (filled >= usual) | (filled == usual - 1) & (cells.iloc[:, 0] == "")
+    first = int(full.argmax())
+    above = [_numeric(row[row != ""]) for _, row in cells.iloc[: min(first, 50)].iterrows()]
+    headed = not _numeric(cells.iloc[first]).any()
+    return first if all(not row.all() and (headed or len(row) == 1) for row in above) else 0
+
+
+def _numeric(cells: pd.Series) -> pd.Series:
+    return cells.str.fullmatch(_DECORATED_NUMBER, case=False)
+
+
+def _counted_names(first: pd.Series) -> int:
+    """Return k if a line is 0, 1, ..., k − 1 as pandas names an array's columns, and at most a target's name more."""
+    names = first.tolist()[first.iloc[0] == "" :]
+    counted = next((k for k, name in enumerate(names) if name != str(k)), len(names))
+    is_whole = counted == len(names) or (
+        counted == len(names) - 1 and (names[-1] == "0" or not _numeric(first).iloc[-1])
+    )
+    return counted if is_whole and counted > 1 else 0
+
+
+def _has_header(cells: pd.DataFrame) -> bool:
+    first, body = cells.iloc[0], cells.iloc[1:201]
+    counted = _counted_names(first)
+    if counted and len(body) >= LEAST_ROWS:
+        inputs = body.iloc[:, int(first.iloc[0] == "") :].iloc[:, :counted]
+        has_no_wholes = inputs.apply(lambda column: column.str.contains("[.,]").all())
+        if has_no_wholes.any():  # so the whole number above that column is not one of its values
+            return True
+    numbers = body.apply(lambda column: _numeric(column).mean() > 0.5) if len(body) else first != first
+    present = ~first.str.lower().isin(MISSING)
+    if numbers.any():
+        named = ~_numeric(first)[numbers & present]
+        counting = first.tolist() in ([str(k + start) for k in range(len(first))] for start in (0, 1))
+    else:
+        named, counting = ~(body == first).any()[present], False
+    if counting or counted > 2 or named.any() != named.all():
+        raise InputError(f"line {first.name} could be a header or data; set header = true or false under [data]")
+    return bool(named.any())
+
+
+def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
+    cells = _cells(text, separator, remarks)
+    if _has_header(cells) if settings.header is None else settings.header:
+        header, cells = cells.iloc[0], cells.iloc[1:]
+        if header.iloc[0] == "" and cells.iloc[:, 0].is_unique:
+            remarks.append("skipped the unnamed first column of row labels")
+            header, cells = header.iloc[1:], cells.iloc[:, 1:]
+        if (header == "").any():
+            raise InputError(f"column {(header == '').idxmax() + 1} has no name on line {header.name}")
+        if _counted_names(header) and header.duplicated().iloc[-1]:
+            header = header.where(~header.duplicated(), "0.1")  # the target's name, as pandas would read it back
+        if header.duplicated().any():
+            raise InputError(f"two columns are named '{header[header.duplicated()].iloc[0]}'")
+        if (repeats := (cells == header).all(axis=1)).any():
+            raise InputError(f"line {repeats.idxmax()} repeats the header")
+        cells.columns = header.tolist()
+    else:
+        cells.columns = [f"x{k + 1}" for k in range(cells.shape[1])]
+    if cells.empty:
+        raise InputError("it holds no data")
+    if cells.iloc[-1].str.fullmatch("(grand )?total|sum|average|mean", case=False).any():
+        raise InputError(f"line {cells.index[-1]} looks like a row of totals; delete it")
+    cells = _without_ignored(cells, settings)
+    decimal = settings.decimal or _decimal_mark(cells, separator)
+    return pd.DataFrame({name: _typed(cells[name], decimal, settings.missing == "category") for name in cells})
+
+
+def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:
+    """Return the comma if a number has one. A mark that could group thousands wherever it stands is refused."""
+    for mark in ",." if separator == ";" else ",":
+        if not any(mark in "".join(cells[name].tolist()) for name in cells):
+            continue
+        flat = cells.stack()
+        marked = flat[flat.str.fullmatch(rf"[-+]?\d*[{mark}]\d+([eE][-+]?\d+)?")]
+        if marked.empty:
+            continue
+        if marked.str.fullmatch(r"[-+]?[1-9]\d{0,2}.\d{3}").all():
+            line, name = marked.index[0]
+            raise InputError(
+                f"line {line}, column '{name}': the mark in '{marked.iloc[0]}' could be for decimals or thousands; "
+                f'set decimal = "{mark}" under [data], or save the numbers without grouping'
+            )
+        return mark
+    return "."
+
+
+def _typed(cells: pd.Series, decimal: str, marks_are_text: bool) -> pd.Series:
+    """Return a column as numbers, or as lower-case text if none of it is a number.
+
+    A mark such as NA becomes NaN, except in a column of text if `marks_are_text`.
+    """
+    with contextlib.suppress(ValueError):  # the usual case, at a fraction of the cost
+        if decimal == "." and "_" not in "".join(cells.tolist()):
+            return cells.astype(object).astype(float)
+    written = cells.str.lower()
+    cells = written.mask(written.isin(MISSING))
+    plain = cells if decimal == "." else cells.str.translate(str.maketrans(",.", ".,"))
+    unread = pd.to_numeric(plain, errors="coerce").isna() & cells.notna()
+    if not unread.any():
+        return plain.astype(object).astype(float)  # to_numeric may be off in the last digit
+    units = cells.dropna().str.extract(r"^[-+]?[\d.,]+\s*(\D+)$")[0]
+    measured = units.notna().all() and units.nunique() == 1
+    if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all() or measured:
+        line = unread.idxmax()
+        raise InputError(f"line {line}, column '{cells.name}': '{cells[line]:.40}' is not a plain number")
+    return (written if marks_are_text else cells).map(category, na_action="ignore")
+
+
+def _complete_rows(table: pd.DataFrame, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
+    numbers = table.select_dtypes("number")
+    faults = {"is infinite or above 1e100": numbers.abs() > 1e100}
+    if settings.missing != "drop":
+        remedy = 'is missing; set missing = "drop" under [data] to leave such rows out'
+        faults[remedy] = numbers.isna()
+        faults[f'{remedy}, or missing = "category" to keep it as a category'] = table.isna()
+    for fault, where in faults.items():
+        if where.any(axis=None):
+            line = where.any(axis=1).idxmax()
+            raise InputError(f"line {line}, column '{where.loc[line].idxmax()}': the value {fault}")
+    complete = table.dropna()
+    if complete.empty:
+        raise InputError("every row has a missing value")
+    if len(complete) < len(table):
+        remarks.append(f"dropped {len(table) - len(complete)} row(s) with missing values")
+    return complete

@@ -1,0 +1,1 @@
+"""Planning, running, saving and summarising."""

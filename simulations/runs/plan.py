@@ -1,0 +1,275 @@
+"""From settings to problems that are ready to run: data read, defaults chosen, optimum found."""
+
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from triply.common.errors import InputError
+
+from ..engine.draws import Index
+from ..engine.loop import checkpoints
+from ..engine.state import Variant
+from ..inputs import defaults
+from ..inputs.data import Dataset, load_data
+from ..inputs.settings import MAX_KERNELS, Experiment
+from ..model.kernels import FAMILIES, KAPPA, PHI, Kernel
+from ..model.losses import Loss, named_loss
+from ..model.problem import Algorithm, Design, Objective, Schedule
+from ..model.weights import require_room
+from ..theory.limit import Limit, LimitLaw, limit_law, obstacle
+from ..theory.optimum import Optimum, find_optimum
+from .memory import refusing_exhaustion, require_problem_fits
+
+MAX_SWEEP = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A design and an objective, with what they alone decide."""
+
+    design: Design
+    objective: Objective
+    description: str
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return find_optimum(self.design, self.objective)
+
+    @cached_property
+    def noise_gain(self) -> float:
+        return defaults.noise_gain(self.design, self.objective, self.optimum)
+
+    @cached_property
+    def limit_law(self) -> LimitLaw:
+        return limit_law(self.design, self.objective, self.optimum)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One run before it starts. `experiment` has every default filled in; `chosen` lists those from the data."""
+
+    experiment: Experiment
+    problem: Problem
+    algorithm: Algorithm
+    chosen: tuple[str, ...]
+    point: dict[str, Any]  # its place in a sweep
+
+    @cached_property
+    def variant(self) -> Variant:
+        design, objective, optimum = self.problem.design, self.problem.objective, self.problem.optimum
+        attractor = None
+        if self.algorithm.rule == "shrink-all" and design.m > 1:
+            attractor = find_optimum(design, replace(objective, nu=design.m * objective.nu), self.algorithm.Cq)
+        elif self.algorithm.Cq < min(optimum.max_psi * (1 - 1e-9), defaults.MAX_CQ):
+            attractor = find_optimum(design, objective, self.algorithm.Cq, near=optimum)
+        return Variant(objective, self.algorithm, optimum, attractor)
+
+    @property
+    def constants(self) -> dict[str, float | None]:
+        """The run's values of the theorems' constants, by the names that `triply.verify.constants` takes."""
+        objective, algorithm = self.problem.objective, self.algorithm
+        return {
+            **{"kappa": KAPPA, "phi": PHI, "M": objective.loss.M, "L": objective.loss.L, "nu": objective.nu},
+            **{"p": objective.p, "m": self.problem.design.m, "norm": math.sqrt(self.problem.optimum.norm_sq)},
+            **{name: None if self.own_schedule else getattr(algorithm, name) for name in ("theta", "offset")},
+            "max_psi": self.problem.optimum.max_psi,
+            "Cq": algorithm.Cq if math.isfinite(algorithm.Cq) else None,
+        }
+
+    @property
+    def t(self) -> Index:
+        return checkpoints(self.experiment["steps"])
+
+    @property
+    def own_schedule(self) -> bool:
+        return self.algorithm.schedule is not None
+
+    @property
+    def no_limit(self) -> str | None:
+        """Why the limit law is not given, if it is not."""
+        if self.algorithm.rule != "block" or self.algorithm.schedule:
+            return "it covers rule block with steps θ/(t + offset)"
+        design, optimum = self.problem.design, self.problem.optimum
+        uniform = design.m == 1 or math.isinf(self.problem.objective.p)
+        if not uniform and self.algorithm.Cq <= optimum.max_psi:
+            return "a weight is on its floor at the optimum"
+        return obstacle(design, self.problem.objective, optimum) if self.experiment.run.limit else "run.limit is false"
+
+    @property
+    def limit(self) -> Limit | None:
+        return None if self.no_limit else self.problem.limit_law.at(self.algorithm.theta)
+
+    @cached_property
+    def data_hash(self) -> str:
+        design = self.problem.design
+        return hashlib.sha256(
+            repr((design.n, design.x.shape)).encode() + design.x.tobytes() + design.y.tobytes()
+        ).hexdigest()
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """All that decides a trajectory. A user's own functions enter by their values at fixed arguments."""
+        design, objective, run = self.problem.design, self.problem.objective, self.experiment.run
+        loss, algorithm = objective.loss, self.algorithm
+
+        def digest(description: object, values: np.ndarray) -> str:
+            return hashlib.sha256(repr(description).encode() + values.tobytes()).hexdigest()
+
+        kernels = [(kernel.family.name, float(kernel.bandwidth), kernel.columns) for kernel in design.kernels]
+        slopes = loss.slope(np.linspace(-9, 9, len(design.y)), design.y)
+        plain: dict[str, Any] = {"nu": objective.nu, "p": objective.p, "rule": algorithm.rule, "Cq": algorithm.Cq}
+        plain |= run.model_dump(include={"steps", "seed", "precision"})
+        return {name: str(value) for name, value in plain.items()} | {
+            "data": self.data_hash,
+            # Single precision forgives the last bits, which depend on the machine.
+            "loss": digest((loss.name, loss.M), slopes.astype(np.float32)),
+            "kernels": digest(kernels, design.gram.mean(axis=(1, 2)).astype(np.float32)),
+            "theta or offset": digest("", algorithm.steps(np.unique(np.geomspace(1, self.t[-1], 10**4).round()))),
+        }
+
+
+@dataclass(eq=False)
+class Planner:
+    """Turns experiments into plans, and reuses the data, Gram matrices and optima that they have in common.
+
+    `loss`, `kernels` and `schedule` are a user's own, and take the place of the experiment's.
+    """
+
+    loss: Loss | None = None
+    kernels: Sequence[Kernel] | None = None
+    schedule: Schedule | None = None
+    _data: dict[Any, Dataset] = field(default_factory=dict, repr=False)
+    _designs: dict[Any, Design] = field(default_factory=dict, repr=False)
+    _problems: dict[Any, Problem] = field(default_factory=dict, repr=False)
+
+    def plan(self, experiment: Experiment) -> Plan:
+        """Return the plan of an experiment, leaving any sweep aside."""
+        return self.plans(experiment.updated({"sweep": {}}))[0]
+
+    @refusing_exhaustion()
+    def plans(self, experiment: Experiment) -> list[Plan]:
+        """Return a plan for each point of the sweep, with the defaults that it would have if it were run alone."""
+        base = self._without_replaced(experiment)
+        return [self._plan(_at(base, point), point) for point in _points(experiment.sweep)]
+
+    def _without_replaced(self, experiment: Experiment) -> Experiment:
+        """Drop the sweep, and the settings whose place the user's own functions take."""
+        replaced = [
+            *(["model.loss"] if self.loss else []),
+            *(["kernels"] if self.kernels is not None else []),
+            *(["algorithm.theta", "algorithm.offset"] if self.schedule else []),
+        ]
+        for swept in experiment.sweep:
+            if any(("kernels" if swept == "m" else swept).startswith(key) for key in replaced):
+                raise InputError(f"sweep: {swept} has no effect beside your own loss, kernels or schedule")
+        return experiment.updated({"sweep": {}, **dict.fromkeys(replaced)})
+
+    def _plan(self, experiment: Experiment, point: dict[str, Any]) -> Plan:
+        own = {"own_loss": self.loss is not None, "own_kernels": self.kernels is not None}
+        chosen = defaults.model_defaults(experiment, self._dataset(experiment), **own)
+        experiment = experiment.updated(chosen)
+        experiment = experiment.updated({"data.standardize_target": bool(experiment.data.standardize_target)})
+        if "m" in point:
+            experiment = _with_m_kernels(experiment, point["m"])
+        problem = self._problem(experiment)
+        for key in self._keys_to_choose(experiment):
+            chosen[key] = self._default(key, experiment, problem)
+            experiment = experiment.updated({key: chosen[key]})
+        return Plan(experiment, problem, self._algorithm(experiment, problem), tuple(chosen), point)
+
+    def _keys_to_choose(self, experiment: Experiment) -> list[str]:
+        """Return the settings that the run uses and the user left out. Each may depend on those before it."""
+        has_floor = experiment.algorithm.rule != "dual"
+        keys = [
+            *(["algorithm.theta", "algorithm.offset"] if has_floor and not self.schedule else []),
+            *(["algorithm.Cq"] if has_floor else []),
+            *("run.steps", "run.precision"),
+        ]
+        return [key for key in keys if experiment[key] is None]
+
+    def _default(self, key: str, experiment: Experiment, problem: Problem) -> Any:
+        if key == "algorithm.theta":
+            return defaults.default_theta(problem.objective, problem.design.m)
+        if key == "algorithm.offset":
+            return defaults.default_offset(problem.objective, experiment["theta"], problem.noise_gain)
+        if key == "algorithm.Cq":
+            return defaults.default_Cq(problem.optimum)
+        algorithm = self._algorithm(experiment, problem)
+        if key == "run.steps":
+            return defaults.default_steps(0 if self.schedule else algorithm.offset)
+        first_steps = algorithm.steps(np.arange(1.0, min(experiment["steps"], 1000) + 1))
+        return defaults.default_precision(problem.design, problem.objective, first_steps)
+
+    def _dataset(self, experiment: Experiment) -> Dataset:
+        key = experiment.data.model_copy(update={"standardize_target": None})
+        if key not in self._data:
+            self._data[key] = load_data(key)
+        return self._data[key]
+
+    def _kernels(self, experiment: Experiment, data: Dataset) -> tuple[Kernel, ...]:
+        if self.kernels is not None:
+            if not 1 <= len(self.kernels) <= MAX_KERNELS:
+                raise InputError(f"give 1 to {MAX_KERNELS} kernels")
+            if any(not 0 <= k < data.x.shape[1] for kernel in self.kernels for k in kernel.columns or ()):
+                raise InputError(f"a kernel's columns should be from 0 to {data.x.shape[1] - 1}")
+            return tuple(self.kernels)
+        return tuple(
+            Kernel(FAMILIES.get(k.kind) or FAMILIES[f"matern-{k.smoothness}"], k.bandwidth or 0, data.view(k.columns))
+            for k in experiment.kernels or ()
+        )
+
+    def _problem(self, experiment: Experiment) -> Problem:
+        data, model = self._dataset(experiment), experiment.model
+        loss, kernels = self.loss or named_loss(str(model.loss), model.delta), self._kernels(experiment, data)
+        standardize = bool(experiment.data.standardize_target)
+        key = (data, kernels, loss.binary, standardize)
+        if key not in self._designs:
+            y = data.targets(binary=loss.binary, standardize=standardize)
+            require_problem_fits(len(kernels), data.n)
+            self._designs[key] = Design.of(data.x, y, data.n, kernels)
+        problem = Problem(self._designs[key], Objective(loss, experiment["nu"], model.p), data.description)
+        return self._problems.setdefault((key, model), problem)
+
+    def _algorithm(self, experiment: Experiment, problem: Problem) -> Algorithm:
+        rule, Cq, m, p = experiment.algorithm.rule, experiment["Cq"], problem.design.m, problem.objective.p
+        if rule == "dual":
+            return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)
+        require_room(Cq, m, p)
+        if self.schedule:
+            return Algorithm(rule, math.nan, math.nan, Cq, self.schedule)
+        return Algorithm(rule, experiment["theta"], experiment["offset"], Cq)
+
+
+def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    if (count := math.prod(map(len, sweep.values()))) > MAX_SWEEP:
+        raise InputError(f"the sweep has {count} points; the limit is {MAX_SWEEP}")
+    for key, values in sweep.items():
+        if len({json.dumps(value, default=str) for value in values}) < len(values):
+            raise InputError(f"sweep: {key} lists a value twice")
+    return [dict(zip(sweep, values, strict=True)) for values in itertools.product(*sweep.values())]
+
+
+def _at(base: Experiment, point: dict[str, Any]) -> Experiment:
+    """Return the experiment at a point of a sweep, apart from its `m`."""
+    if base.kernels is None and any(key.startswith("kernels.") for key in point):
+        base = base.updated({"kernels": [{} for _ in range(defaults.KERNELS)]})
+    return base.updated({key: value for key, value in point.items() if key != "m"})
+
+
+def _with_m_kernels(experiment: Experiment, m: Any) -> Experiment:
+    """Spread m kernels over the range of the experiment's bandwidths."""
+    kernels = experiment.kernels or ()
+    if not isinstance(m, int) or not 1 <= m <= MAX_KERNELS:
+        raise InputError(f"sweep: m should be a whole number from 1 to {MAX_KERNELS}, not {m!r}")
+    if len({kernel.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
+        raise InputError("sweep: m needs [[kernels]] that differ only in bandwidth")
+    widths = [kernel.bandwidth or 0 for kernel in kernels]
+    chosen = widths if m == len(widths) else defaults.spread(min(widths), max(widths), m)
+    return experiment.updated({"kernels": [kernels[0].model_dump() | {"bandwidth": width} for width in chosen]})

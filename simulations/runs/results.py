@@ -1,0 +1,269 @@
+"""What a simulation returns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from triply.common.errors import InputError, suggestion
+from triply.common.writing import require_separate, write_csv
+
+from ..engine.draws import Index
+from ..inputs.settings import Experiment, json_ready
+from ..model.kernels import PHI
+from ..model.losses import Array
+from ..theory.limit import Limit
+from ..theory.optimum import Optimum
+from .estimates import BoundCheck, check_bound, end_of_overshoot, mean_and_stderr
+from .exponent import Fit, fit_exponent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The trajectories of one experiment. `paths[name]` has a row a trajectory and a column for each `t`."""
+
+    experiment: Experiment = field(repr=False)  # with every default filled in
+    chosen: tuple[str, ...] = field(repr=False)  # the settings that were chosen from the data
+    point: dict[str, Any]  # its place in a sweep
+    data: str  # what was read
+    constants: dict[str, float | None] = field(repr=False)
+    own_schedule: bool = field(repr=False)
+    noise_gain: float | None = field(repr=False)  # of the features' noise, under a loss of unbounded slope
+    optimum: Optimum
+    attractor: Optimum | None  # where the rule converges, if that is not the optimum
+    limit: Limit | None
+    no_limit: str | None = field(repr=False)  # why `limit` is None
+    identity: dict[str, str] = field(repr=False)  # all that decides a trajectory, with a hash of the data
+    versions: dict[str, str] = field(repr=False)  # of the libraries that made it
+    extensions: list[dict[str, Any]] = field(repr=False)  # `trajectories` that were added under other `versions`
+    t: Index = field(repr=False)
+    trajectories: Index = field(repr=False)
+    paths: dict[str, Array] = field(repr=False)
+    fitted: Array = field(repr=False)  # the first trajectory's last F_t at every point
+
+    def estimate(self, name: str) -> tuple[Array, Array]:
+        """Return the mean of a recorded quantity at each t, and its standard error where it has a valid one."""
+        if name not in self.paths:
+            raise InputError(f"this run did not record '{name}'; {suggestion(name, self.paths)}")
+        mean, stderr = mean_and_stderr(self.paths[name])
+        stderr[(self.t > 1) & (self.t <= self._end_of_overshoot)] = np.nan
+        return mean, stderr
+
+    @property
+    def offset(self) -> float:
+        """That of the steps θ/(t + offset), or 0 under a user's own schedule."""
+        return 0 if self.own_schedule else self.constants["offset"] or 0
+
+    @cached_property
+    def _end_of_overshoot(self) -> float:
+        nu, L, m, theta = (self.constants[name] or 0 for name in ("nu", "L", "m", "theta"))
+        is_bounded = self.constants["M"] is not None
+        if is_bounded and m == 1:  # then every trajectory is multiplied alike
+            return 0
+        gamma = self.paths["gamma"][0] if "gamma" in self.paths else theta / (self.t + self.offset)
+        stiffness = nu if is_bounded else nu + L * PHI + (self.noise_gain or 0)
+        return end_of_overshoot(self.t, self.offset, gamma * stiffness, int(m))
+
+    @cached_property
+    def e(self) -> Array:
+        """e_t = E‖H_t − F_*‖²."""
+        return self.estimate("e")[0]
+
+    @cached_property
+    def stderr(self) -> Array:
+        return self.estimate("e")[1]
+
+    @property
+    def overflowed(self) -> int:
+        """How many trajectories left the range of floating point."""
+        return int((~np.isfinite(self.paths["e"])).any(axis=1).sum())
+
+    @cached_property
+    def _fit(self) -> Fit | str:
+        if self.attractor:
+            return "e_t levels off, so it has no rate"
+        return fit_exponent(self.t, self.paths["e"], self.offset, self.limit, self._end_of_overshoot)
+
+    @property
+    def fit(self) -> Fit | None:
+        """The measured exponent. Where there is none, `notes` says why."""
+        return self._fit if isinstance(self._fit, Fit) else None
+
+    def check_bound(self, bound: Array) -> BoundCheck:
+        """Test whether e_t is above a bound, which has a value for each `t`. The test holds for heavy tails too."""
+        return check_bound(self.t, self.paths["e"], np.broadcast_to(np.asarray(bound, float), self.t.shape))
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the numbers should know."""
+        notes, seeds = [], self.experiment.run.seeds
+        if len(self.trajectories) < seeds:
+            notes.append(f"Only {len(self.trajectories)} of {seeds} trajectories are finished.")
+        if self.overflowed:
+            first = self.t[np.isnan(self.e).argmax()]
+            notes.append(
+                f"{self.overflowed} of {len(self.trajectories)} trajectories overflowed, the first by t = {first}; "
+                "e_t is undefined from there. A larger offset keeps the first steps stable."
+            )
+        lopsided = self.t[np.isnan(self.stderr) & np.isfinite(self.e)]
+        if len(lopsided) and len(self.trajectories) > 1:
+            notes.append(
+                f"At {len(lopsided)} checkpoint(s) from t = {lopsided[0]} to {lopsided[-1]}, rare trajectories can "
+                "carry the mean. It has no standard error there, and may be far too low."
+            )
+        if self.experiment.algorithm.rule == "dual":
+            notes.append("Rule dual has its own steps 2/(ν(t + 1)) and no floor: theta, offset and Cq are not used.")
+        if self.attractor:
+            notes.append(
+                "Rule shrink-all converges to the optimum for mν; e_attractor is the error to that."
+                if self.experiment.algorithm.rule == "shrink-all"
+                else f"Cq is below max ψ(F_*) = {self.optimum.max_psi:.4g}, so the floor moves the optimum; "
+                "e_attractor is the error to the floored one."
+            )
+        if self.fit is None:
+            notes.append(f"No exponent is fitted: {self._fit}.")
+        if self.no_limit:
+            notes.append(f"No limit law: {self.no_limit}.")
+        return notes
+
+    def table(self) -> "pd.DataFrame":
+        """Return a row for each t, with the mean and standard error of everything recorded."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {name: _cell(self.point[key]) for key, name in short_keys(self.point).items()}
+        columns |= {"t": self.t, "e": self.e, "stderr": self.stderr}
+        for name in sorted(self.paths.keys() - {"e", "weights"}):
+            columns[name], columns[f"{name}_stderr"] = self.estimate(name)
+        return pd.DataFrame(columns | {f"weight_{r}": d for r, d in enumerate(self.estimate("weights")[0].T, 1)})
+
+    @property
+    def files(self) -> list[Path]:
+        """The data files that it read."""
+        return self.experiment.files
+
+    def to_csv(self, path: str | Path) -> None:
+        require_separate([Path(path)], self.files)
+        write_csv(self.table(), Path(path))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the results as strict JSON values."""
+        optimum = {name: getattr(self.optimum, name) for name in ("objective", "norm_sq", "weights", "certificate")}
+        estimates = {name: self.estimate(name) for name in self.paths if name != "e"}
+        settings = self.experiment.as_dict()
+        settings["model"]["p"] = _cell(settings["model"]["p"])
+        return json_ready(
+            {"t": self.t, "e": self.e, "stderr": self.stderr, "optimum": optimum}
+            | {"limit": self.limit and asdict(self.limit), "fit": self.fit and asdict(self.fit)}
+            | {"seeds": len(self.trajectories), "overflowed": self.overflowed, "notes": self.notes, "data": self.data}
+            | {"measured": {name: {"mean": mean, "stderr": error} for name, (mean, error) in estimates.items()}}
+            | {"settings": settings, "defaults": self.chosen, "point": {k: _cell(v) for k, v in self.point.items()}}
+        )
+
+    def decades(self) -> Index:
+        """Return the places in `t` of the powers of ten and of the last step."""
+        return np.flatnonzero(np.isin(self.t, 10 ** np.arange(13)) | (self.t == self.t[-1]))
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        shown = self.table().iloc[self.decades()][["t", "e", "stderr", "gap", "feature_gap"]]
+        lines = "".join(f"<p>{escape(line)}</p>" for line in [self.data, *self.notes])
+        return lines + shown.to_html(index=False, float_format="{:.4g}".format)
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, int | float) and np.isfinite(value) else str(value)
+
+
+def short_keys(keys: Iterable[str]) -> dict[str, str]:
+    """Return each key without its table, as theta for algorithm.theta, unless that would make two alike."""
+    short = {key: key.rpartition(".")[2] for key in keys}
+    names = list(short.values())
+    return {key: name if names.count(name) == 1 else key for key, name in short.items()}
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    tables = run.experiment.as_dict()
+    kernels = tables.pop("kernels", ())
+    flat = {f"{table}.{key}": value for table, values in tables.items() for key, value in values.items()}
+    widths = {"kernels.bandwidth": [kernel["bandwidth"] for kernel in kernels]} if kernels else {}
+    return flat | widths
+
+
+def differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """Return, for each run, what tells it from the others: its place in a sweep, or else settings, or else a number."""
+
+    def are_distinct(marks: list[dict[str, Any]]) -> bool:
+        return len(set(map(repr, marks))) == len(marks)
+
+    if are_distinct(points := [run.point for run in runs]):
+        return points
+    given = [{key: value for key, value in _settings(run).items() if key not in run.chosen} for run in runs]
+    used = [_settings(run) for run in runs]
+    keys = [key for key in dict.fromkeys(key for one in given for key in one) if _varies(key, used)]
+    marks = [{key: settings[key] for key in keys if key in settings} for settings in used]
+    if len({run.own_schedule for run in runs}) > 1:
+        marks = [
+            mark | {"schedule": "own" if run.own_schedule else "standard"}
+            for run, mark in zip(runs, marks, strict=True)
+        ]
+    return marks if are_distinct(marks) else [{"run": number} | mark for number, mark in enumerate(marks, 1)]
+
+
+def _varies(key: str, settings: list[dict[str, Any]]) -> bool:
+    return len({repr(one.get(key)) for one in settings}) > 1
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The runs of a `[sweep]`, in the order of its values."""
+
+    runs: Sequence[Run]
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.runs)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, index: int) -> Run:
+        return self.runs[index]
+
+    @cached_property
+    def varying_defaults(self) -> list[str]:
+        """The settings that were chosen from the data, and not alike for all the runs."""
+        chosen = dict.fromkeys(key for run in self for key in run.chosen if key != "kernels")
+        settings = list(map(_settings, self))
+        return [key for key in chosen if _varies(key, settings) and key not in self[0].point]
+
+    def table(self) -> "pd.DataFrame":
+        """Return a row for each point of the sweep and each t. The last columns hold the `varying_defaults`."""
+        import pandas as pd
+
+        tables = []
+        for run, mark in zip(self, differences(self.runs), strict=True):
+            defaults = {key: run.experiment[key] for key in self.varying_defaults if key not in mark}
+            names = short_keys([*mark, *defaults])
+            tables.append(replace(run, point=mark).table().assign(**{names[key]: defaults[key] for key in defaults}))
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for run in self for file in run.files]
+
+    def to_csv(self, path: str | Path) -> None:
+        require_separate([Path(path)], self.files)
+        write_csv(self.table(), Path(path))
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"runs": [run.as_dict() for run in self]}
+
+    def _repr_html_(self) -> str:
+        last = self.table().loc[lambda table: table.t.shift(-1, fill_value=1) == 1, :"stderr"]
+        return str(last.to_html(index=False, float_format="{:.4g}".format))

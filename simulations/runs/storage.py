@@ -1,0 +1,91 @@
+"""Saved runs: one .npz of plain arrays, with a JSON text `meta` for everything else. No pickles."""
+
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from triply.common.errors import InputError
+from triply.common.writing import replacing
+
+from ..inputs.settings import Experiment
+from ..theory.limit import Limit
+from ..theory.optimum import Optimum
+from .memory import available, refusing_exhaustion
+from .results import Run, Sweep
+
+FORMAT_VERSION = 2
+
+
+def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """Move the arrays within `value` to `arrays`, and leave their names in their place."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"$array": name}
+    if isinstance(value, Experiment):
+        return value.as_dict()
+    if isinstance(value, Optimum | Limit):
+        value = asdict(value)
+    if isinstance(value, Mapping):
+        return {key: _split(item, f"{name}.{key}", arrays) for key, item in value.items()}
+    return value
+
+
+def save_runs(runs: Sequence[Run], path: Path) -> None:
+    """Write runs, leaving any earlier file in place until the new one is whole."""
+    arrays: dict[str, Any] = {}
+    records = [
+        _split({field.name: getattr(run, field.name) for field in fields(run)}, f"run{k}", arrays)
+        for k, run in enumerate(runs)
+    ]
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, meta=json.dumps(records), **arrays)
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """There a target was left alone unless the settings said otherwise, and two things were not yet recorded."""
+    record["experiment"]["data"].setdefault("standardize_target", False)
+    return record | {"extensions": [], "noise_gain": None}
+
+
+def _run(record: dict[str, Any]) -> Run:
+    kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit}
+    parts = {name: record[name] and kind(**record[name]) for name, kind in kinds.items()}
+    parts |= {"experiment": Experiment.parse(record["experiment"]), "chosen": tuple(record["chosen"])}
+    return Run(**record | parts)
+
+
+@refusing_exhaustion()
+def load_runs(path: Path) -> list[Run]:
+    """Return the runs in a saved file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > available():
+                raise InputError(f"{path} unpacks to more than the free memory")
+        with np.load(path, allow_pickle=False) as saved:
+            if (version := int(saved["format_version"])) > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade triply")
+            records = json.loads(str(saved["meta"]), object_hook=lambda d: saved[d["$array"]] if "$array" in d else d)
+        runs = [_run(_from_version_1(record) if version == 1 else record) for record in records]
+        if not runs or any(run.paths["e"].shape != (len(run.trajectories), len(run.t)) for run in runs):
+            raise ValueError
+        return runs
+    except (InputError, MemoryError):
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except Exception:  # damage can surface in the archive, in zlib, in an array's header or in the JSON
+        raise InputError(f"{path} is truncated, damaged or not a saved run") from None
+
+
+def as_result(runs: Sequence[Run]) -> Run | Sweep:
+    return Sweep(runs) if runs[0].point else runs[0]
+
+
+def load_run(path: str | Path) -> Run | Sweep:
+    """Open a saved run, or a saved sweep."""
+    return as_result(load_runs(Path(path)))

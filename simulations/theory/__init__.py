@@ -1,0 +1,1 @@
+"""What can be computed without running: the optimum, the noise gain and the limit law."""

@@ -1,0 +1,1 @@
+"""The constants of any derivation file, and their values."""

@@ -1,0 +1,1 @@
+"""Statements, and how a verdict on one is reached."""

@@ -1,0 +1,1 @@
+"""Small instances of the algorithm in which every path is enumerated exactly."""
