@@ -17,6 +17,7 @@ lint: .venv/has-dev .links
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	PYTHONPATH=.links $(BIN)/lint-imports --no-cache
 
 explore: .venv/has-explore
 	$(BIN)/triply explore
@@ -40,7 +41,7 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
 
-# mypy and editors find the folders under their installed names here.
+# mypy, import-linter and editors find the folders under their installed names here.
 .links:
 	mkdir -p .links/triply
 	for folder in $(FOLDERS); do ln -s ../../$$folder .links/triply/$$folder; done

@@ -9,6 +9,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from triply.common.errors import InputError
+from triply.common.symbols import SYMBOLS
+from triply.figures import FIGURES
+
 app = typer.Typer(
     help="Check the convergence proof of triply stochastic gradients for multiple kernel learning, and measure it.",
     no_args_is_help=True,
@@ -23,10 +27,11 @@ Latex = Annotated[bool, Option("--latex", help="Write LaTeX.")]
 Quick = Annotated[bool, Option("--quick", help="Use smaller runs.")]
 Proof = Annotated[Path | None, Option(help="Your own proof file, in place of the printed one.")]
 Value = str | None
+FIGURES_HELP = f"Default: all of {', '.join(FIGURES)}."
 
 
-def _constant(flag: str, meaning: str) -> Any:
-    return Option(flag, help=meaning, metavar="NUMBER")
+def _constant(name: str) -> Any:
+    return Option(f"--{name}", help=SYMBOLS[name].meaning, metavar="NUMBER")
 
 
 @app.command()
@@ -41,23 +46,23 @@ def reproduce(
     with terminal.progress("Reproducing") as progress:
         result = figures.reproduce(out, quick=quick, progress=progress)
     show_proof.tally(result.audit)
-    terminal.say(f"Wrote {len(figures.FIGURES)} figures and the constants to {out}. Start with {result.files[-1]}.")
+    terminal.say(f"Wrote {len(FIGURES)} figures and the constants to {out}. Start with {result.files[-1]}.")
     raise typer.Exit(not result.audit.as_expected)
 
 
 @app.command()
 def constants(
-    kappa: Annotated[Value, _constant("--kappa", "κ, the bound on the kernels.")] = None,
-    phi: Annotated[Value, _constant("--phi", "φ, the bound on a feature product.")] = None,
-    slope: Annotated[Value, _constant("--M", "The bound on the loss's slope.")] = None,
-    curvature: Annotated[Value, _constant("--L", "The Lipschitz constant of the slope.")] = None,
-    nu: Annotated[Value, _constant("--nu", "ν, the regulariser's strength.")] = None,
-    p: Annotated[Value, _constant("--p", "The norm on the kernel weights: above 1, or inf.")] = None,
-    floor: Annotated[Value, _constant("--Cq", "C_q: no weight is below 1/C_q.")] = None,
-    theta: Annotated[Value, _constant("--theta", "θ: the step is θ/(t + offset).")] = None,
-    m: Annotated[Value, _constant("--m", "The number of kernels.")] = None,
-    norm: Annotated[Value, _constant("--norm", "‖F_*‖.")] = None,
-    offset: Annotated[Value, _constant("--offset", "The offset of the steps.")] = None,
+    kappa: Annotated[Value, _constant("kappa")] = None,
+    phi: Annotated[Value, _constant("phi")] = None,
+    slope: Annotated[Value, _constant("M")] = None,
+    curvature: Annotated[Value, _constant("L")] = None,
+    nu: Annotated[Value, _constant("nu")] = None,
+    p: Annotated[Value, _constant("p")] = None,
+    floor: Annotated[Value, _constant("Cq")] = None,
+    theta: Annotated[Value, _constant("theta")] = None,
+    m: Annotated[Value, _constant("m")] = None,
+    norm: Annotated[Value, _constant("norm")] = None,
+    offset: Annotated[Value, _constant("offset")] = None,
     source: Annotated[str | None, Option("--from", help="An experiment, to take the values from.")] = None,
     proof: Proof = None,
     latex: Latex = False,
@@ -143,29 +148,33 @@ def simulate(
 ) -> None:
     """Estimate e_t = E‖H_t − F_*‖² by Monte Carlo."""
     from triply import simulations
+    from triply.common.writing import require_separate
 
     from . import show_run, terminal
 
-    saved = experiment.lower().endswith(".npz")
-    if saved and (changes or out):
-        raise simulations.InputError("a saved run is only shown; to change or extend it, give its experiment file")
-    loaded = simulations.load_run(experiment) if saved else simulations.load_experiment(experiment, changes or ())
+    if proof and not bound:
+        raise InputError("--proof gives the constants of a --bound, such as --bound R/t")
+    is_saved = experiment.lower().endswith(".npz")
+    if is_saved and (changes or out):
+        raise InputError("a saved run is only shown; to change or extend it, give its experiment file")
+    loaded = simulations.load_run(experiment) if is_saved else simulations.load_experiment(experiment, changes or ())
     if isinstance(loaded, simulations.Experiment) and loaded.sweep:
         stem = out.with_suffix("") if out else Path("results", f"{Path(experiment).stem}-sweep")
-        csv, plot = csv or show_run.unused(stem, ".csv"), plot or show_run.unused(stem, ".png")
-    simulations.require_separate([out, csv, plot], [Path(experiment), proof, *loaded.files])
-    settings = loaded if isinstance(loaded, simulations.Experiment) else None
-    show_run.check_outputs(settings, csv=csv, plot=plot, bound=bound, proof=proof)
-    if isinstance(loaded, simulations.Experiment):
+        csv = csv or show_run.unused(stem, ".csv")
+        plot = plot or show_run.unused(stem, ".png")
+    require_separate([out, csv, plot], [Path(experiment), proof, *loaded.files])
+    show_run.check_outputs(csv=csv, plot=plot)
+    work, curve = show_run.with_bound(loaded, bound, proof) if bound else (loaded, None)
+    if not isinstance(work, simulations.Run | simulations.Sweep):
         with terminal.progress("Simulating") as progress:
             options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
-            loaded = simulations.simulate(loaded, progress=progress, **options)
-    show_run.deliver(loaded, csv=csv, plot=plot, bound=bound, proof=proof, json=json)
+            work = simulations.simulate(work, progress=progress, **options)
+    show_run.deliver(work, curve, csv=csv, plot=plot, json=json)
 
 
 @app.command()
 def figures(
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Default: all nine.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help=FIGURES_HELP)] = None,
     out: Annotated[Path, Option(help="The folder to write.")] = Path("results"),
     style: Annotated[str, Option(metavar="paper|talk")] = "paper",
     formats: Annotated[list[str] | None, Option("--format", metavar="png|pdf|svg")] = None,
@@ -173,10 +182,7 @@ def figures(
     quick: Quick = False,
     fresh: Annotated[bool, Option("--fresh", help="Simulate again, though numbers are saved.")] = False,
 ) -> None:
-    """Draw figures of the supplement's claims.
-
-    They are convergence, rate, lemma-a1, coefficients, feature-gap, rules, weights, single-kernel and constants.
-    """
+    """Draw figures of the supplement's claims."""
     from triply.figures import save_figures
 
     from . import terminal
@@ -244,11 +250,7 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app(prog_name="triply")
-    except ValueError as error:
-        from triply.simulations import InputError
-
-        if not isinstance(error, InputError):
-            raise
+    except InputError as error:
         _refuse(str(error))
     except MemoryError:
         _refuse("there is not enough memory")

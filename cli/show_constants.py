@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from triply.common.symbols import SYMBOLS, shown
 from triply.verify import STATUS, Bound, Constants, matches_print, text
 
 from .terminal import number, say, table
 
-SYMBOLS = {"nu_prime": "ν′", "beta1": "β1", "beta2": "β2", "Q0": "Q0", "R0": "R0", "R": "R", "e_bound": "e_bound"}
 MAX_EXACT = 100  # characters of an exact value, beyond which its formula says more
 
 
@@ -17,7 +17,7 @@ def _derivation(bound: Bound, comparison: dict[str, bool]) -> None:
         say("  with  " + "\n        ".join(proof.substitutions))
     for name, formula in proof.formulas().items():
         verdict = {True: "   (equals the printed formula)", False: "   (differs from the printed formula)", None: ""}
-        say(f"  {SYMBOLS[name]:>7} = {text(formula)}{verdict[comparison.get(name)]}")
+        say(f"  {shown(name):>7} = {text(formula)}{verdict[comparison.get(name)]}")
         if name in bound.withheld:
             say(f"{'':12}no value: {bound.reason}")
         elif bound.exact[name] != formula and len(exact := text(bound.exact[name])) <= MAX_EXACT:
@@ -30,7 +30,7 @@ def _values(bounds: Collection[Bound]) -> bool:
     names = [name for name in SYMBOLS if any(name in bound.derivation.formulas() for bound in bounds)]
     has_numbers = any(getattr(bound, name) for bound in bounds for name in names)
     if has_numbers:
-        rows = [[SYMBOLS[name], *(number(getattr(bound, name), 6) for bound in bounds)] for name in names]
+        rows = [[shown(name), *(number(getattr(bound, name), 6) for bound in bounds)] for name in names]
         table(["", *(bound.derivation.title for bound in bounds)], rows)
     return has_numbers
 

@@ -4,20 +4,14 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from triply.simulations import (
-    BoundCheck,
-    Experiment,
-    InputError,
-    Planner,
-    Run,
-    Sweep,
-    json_ready,
-    require_writable,
-    short_keys,
-)
+from triply.common.errors import InputError
+from triply.common.strict_json import json_ready
+from triply.common.writing import require_writable
+from triply.simulations import BoundCheck, Experiment, Plan, Planner, Run, Sweep, short_keys
 
 from .terminal import number, remark, say, table, write_json
 
@@ -28,9 +22,7 @@ def unused(stem: Path, suffix: str) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def check_outputs(
-    settings: Experiment | None, *, csv: Path | None, plot: Path | None, bound: str | None, proof: Path | None
-) -> None:
+def check_outputs(*, csv: Path | None, plot: Path | None) -> None:
     """Refuse before the run what would fail after it."""
     if csv:
         require_writable(csv)
@@ -38,14 +30,16 @@ def check_outputs(
         from triply.figures import require_image
 
         require_image(plot)
-    if proof and not bound:
-        raise InputError("--proof gives the constants of a --bound, such as --bound R/t")
-    if settings and bound:
-        from triply.verify import bound_curve
 
-        if settings.sweep:
-            raise InputError("--bound is for a single run, not a sweep")
-        bound_curve(bound, Planner().plan(settings), proof)
+
+def with_bound(source: Experiment | Run | Sweep, bound: str, proof: Path | None) -> tuple[Plan | Run, np.ndarray]:
+    """Return the run or its plan, with the user's bound at its checkpoints. A bad bound is so refused at once."""
+    from triply.verify import bound_curve
+
+    if isinstance(source, Sweep) or (isinstance(source, Experiment) and source.sweep):
+        raise InputError("--bound is for a single run, not a sweep")
+    single = Planner().plan(source) if isinstance(source, Experiment) else source
+    return single, bound_curve(bound, single, proof)
 
 
 def _shown(value: object) -> str:
@@ -93,7 +87,7 @@ def _theorems(run: Run) -> None:
             say(f"{name} does not apply: it needs {' and '.join(bound.failed)}.")
         else:
             verb = "is false in general; it would give" if key == "printed" else "applies:"
-            say(f"{name} {verb} e_t ≤ {number(bound.e_bound)}/(t + {run.constants['offset']:g}).")
+            say(f"{name} {verb} e_t ≤ {number(bound.e_bound)}/(t + {run.offset:g}).")
 
 
 def _run(run: Run, curve: np.ndarray | None) -> None:
@@ -146,20 +140,16 @@ def _sweep(sweep: Sweep) -> None:
         say(f"Row {', '.join(str(k) for k, run in enumerate(sweep, 1) if note in run.notes)}: {note}")
 
 
-def deliver(
-    result: Run | Sweep, *, csv: Path | None, plot: Path | None, bound: str | None, proof: Path | None, json: bool
-) -> None:
-    """Print a result, and write the files that were asked for."""
-    curve, about_bound = None, {}
-    if bound:
-        from triply.verify import bound_curve
+def _as_dict(result: Run | Sweep, curve: np.ndarray | None) -> dict[str, Any]:
+    if isinstance(result, Sweep) or curve is None:
+        return result.as_dict()
+    return result.as_dict() | {"bound": json_ready(curve), "bound_check": asdict(result.check_bound(curve))}
 
-        if isinstance(result, Sweep):
-            raise InputError("--bound is for a single run, not a sweep")
-        curve = bound_curve(bound, result, proof)
-        about_bound = {"bound": json_ready(curve), "bound_check": asdict(result.check_bound(curve))}
+
+def deliver(result: Run | Sweep, curve: np.ndarray | None, *, csv: Path | None, plot: Path | None, json: bool) -> None:
+    """Print a result beside any `curve` of the user's, and write the files that were asked for."""
     if json:
-        write_json(result.as_dict() | about_bound)
+        write_json(_as_dict(result, curve))
     elif isinstance(result, Sweep):
         _sweep(result)
     else:

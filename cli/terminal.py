@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 import typer
-from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+
+from triply.common.tables import Cell, for_terminal
 
 COLOURS = {
     "proved": "green",
@@ -50,16 +49,8 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print a table. Cells are text, never markup."""
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column in columns:
-        grid.add_column(Text(column), overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in row))
-    console = Console() if Console().is_terminal else Console(width=160)
-    with console.capture() as captured:
-        console.print(grid)
-    say(captured.get().removesuffix("\n"))
+    """Print a table, with each verdict and status in its colour."""
+    say(for_terminal(columns, ([Cell(text, COLOURS.get(text)) for text in row] for row in rows)))
 
 
 @contextmanager

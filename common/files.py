@@ -17,7 +17,7 @@ MAX_TOML_BYTES = 2**20
 UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     """A frozen TOML table whose misspelt keys get a suggestion."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

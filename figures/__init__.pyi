@@ -1,5 +1,6 @@
+from .catalogue import FIGURES
 from .explorer import serve
-from .gallery import FIGURES, draw, require_image, save, save_figures
+from .gallery import draw, require_image, save, save_figures
 from .presets import preset
 from .report.document import DEFAULT_REPORT, write_report
 from .report.reproduction import Reproduction, reproduce

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,29 +16,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from triply import simulations, verify
-from triply.simulations import (
-    InputError,
-    Run,
-    Sweep,
-    load_run,
-    replacing,
-    require_separate,
-    require_writable,
-    suggestion,
-    write_csv,
-    write_text,
-)
+from triply.common.errors import InputError, suggestion
+from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
+from triply.simulations import Run, Sweep, load_run
 
+from .catalogue import FIGURES
 from .ownership import MARK, origin_of, require_ours
-from .plots import coefficients, convergence, feature_gap, lemma_a1, rate, rules, single_kernel, weights
-from .plots import constants as constants_map
+from .plots import convergence, rules
 from .plots.recipe import Recipe, series, titles
 from .plots.style import STYLES, Sheet
 from .presets import preset_runs
 
-_MODULES = (convergence, rate, lemma_a1, coefficients, feature_gap, rules, weights, single_kernel, constants_map)
-RECIPES = {module.RECIPE.name: module.RECIPE for module in _MODULES}
-FIGURES = tuple(RECIPES)
+RECIPES: dict[str, Recipe] = {
+    name: import_module(f".plots.{name.replace('-', '_')}", __package__).RECIPE for name in FIGURES
+}
 FORMATS = ("png", "pdf", "svg")
 MAX_PANELS = 12
 

@@ -3,7 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from triply.simulations import Experiment, Planner, Run, load_experiment, read_toml, run_plans
+from triply.common.files import read_toml
+from triply.simulations import Experiment, Planner, Run, load_experiment, run_plans
 
 
 def preset(name: str, *, quick: bool = False) -> Experiment:

@@ -1,16 +1,16 @@
 """Problems, their optimum, the Monte Carlo engine, the limit law and saved runs."""
 
-from triply.common.errors import InputError, suggestion
-from triply.common.files import Table, read_toml
-from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
+from triply.common.errors import InputError
 
 from .engine.measure import QUANTITIES
 from .inputs.data import load_data, ripple_target
-from .inputs.settings import BUILTINS, Experiment, Rule, json_ready, load_experiment, write_template
+from .inputs.settings import BUILTINS, Experiment, load_experiment, write_template
 from .model.kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
 from .model.losses import Loss, named_loss
+from .model.rules import Rule
 from .model.weights import kernel_weights, require_room
 from .reference import Draw, History, Literal
+from .runs.constants import RunConstants
 from .runs.estimates import BoundCheck, mean_and_stderr
 from .runs.exponent import Fit
 from .runs.plan import Plan, Planner
@@ -42,10 +42,9 @@ __all__ = [
     "Planner",
     "Rule",
     "Run",
+    "RunConstants",
     "Sweep",
-    "Table",
     "differences",
-    "json_ready",
     "kernel_weights",
     "library_versions",
     "load_data",
@@ -53,17 +52,10 @@ __all__ = [
     "load_run",
     "mean_and_stderr",
     "named_loss",
-    "read_toml",
-    "replacing",
     "require_room",
-    "require_separate",
-    "require_writable",
     "ripple_target",
     "run_plans",
     "short_keys",
     "simulate",
-    "suggestion",
-    "write_csv",
     "write_template",
-    "write_text",
 ]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .inputs.settings import Rule
+from .model.rules import Rule
 
 Numbers = np.ndarray  # of floats, fractions or intervals
 WeightRule = Callable[["History"], Sequence[Any] | Numbers]

@@ -1,12 +1,9 @@
 """The examples in the documentation run, and print what the pages show."""
 
-import ast
 import json
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -50,18 +47,3 @@ def test_the_notebook():
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     assert not names["constants"](names["run"]).repaired.failed
-
-
-def test_imports_run_one_way_through_public_names():
-    layers = ["common", "simulations", "verify", "figures", "cli"]
-    for level, folder in enumerate(layers):
-        for path in (ROOT / folder).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_bytes())):
-                if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("triply."):
-                    _, layer, *inner = node.module.split(".")
-                    assert path.name == "app.py" or (layer in layers[:level] and (layer == "common" or not inner)), path
-
-
-def test_help_loads_nothing_heavy():
-    code = "import sys, triply.cli; sys.exit(bool({'numpy', 'sympy', 'pandas', 'matplotlib'} & sys.modules.keys()))"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,7 +8,8 @@ from support import small
 
 from triply.simulations import simulate
 from triply.verify import STEPS
-from triply.verify.proof.judge import meets, violation
+from triply.verify.proof.judge import violation
+from triply.verify.supplement.worlds.search import WORLDS
 from triply.verify.supplement.worlds.strategies import scenes
 
 NAMED = set()
@@ -25,7 +26,7 @@ def holds(id):
 
     @given(scenes(statement.worlds, whole_runs=statement.whole_runs))
     def test(scene):
-        assume(meets(statement, scene))
+        assume(WORLDS.meet(statement, scene))
         left, right = statement.sides(scene)
         assert violation(statement, scene) is None
         assert float(left - right) <= 1e-20  # so no interval was too wide to tell
@@ -94,7 +95,11 @@ def engine_runs(draw):
 @given(engine_runs())
 def test_the_pathwise_inequalities_on_the_engines_trajectories(run):
     """Equality is reached, so floats get a margin of rounding; the exact tests above have none."""
-    paths, (M, L, nu, theta), slack = run.paths, (run.constants[k] for k in ("M", "L", "nu", "theta")), 1 + 1e-9
+    paths, (M, L, nu, theta), slack = (
+        run.paths,
+        (getattr(run.constants, k) for k in ("M", "L", "nu", "theta")),
+        1 + 1e-9,
+    )
     assert (paths["c"] <= theta * slack).all()
     assert (paths["term_M"] <= (paths["gamma"] * M * (1 + nu * paths["c"])) ** 2 * slack).all()
     largest_difference = np.sqrt(12 * paths["feature_gap"])  # over the 12 points

@@ -1,8 +1,23 @@
 from .algebra.printing import text
-from .constants.derivation import PROOFS, Derivation, derive, matches_print, shipped
+from .constants.derivation import Derivation
+from .constants.evaluation import STATUS, Bound, HypothesisStatus
+from .constants.typesetting import aligned
+from .constants.values import read_values
+from .proof.outcomes import Outcome
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
-from .supplement import HYPOTHESES, LEGEND, STEPS, Audit, Checked, Outcome, check, largest_ratios
-from .supplement.bounds import STATUS, Bound, Constants, Hypothesis, aligned, bound_curve, constants, read_values
+from .supplement.bounds import Constants, constants
+from .supplement.checking import STEPS, Audit, Checked, check
+from .supplement.conjectures import bound_curve
+from .supplement.hypotheses import HYPOTHESES
+from .supplement.lemma_bounds import (
+    printed_mean_square,
+    printed_noise_square,
+    printed_step_square,
+    repaired_mean_square,
+)
+from .supplement.printed import PROOFS, derive, matches_print, shipped
+from .supplement.steps.coefficients import largest_ratios
+from .supplement.worlds.witnesses import LEGEND
 
 __all__ = [
     "HYPOTHESES",
@@ -15,7 +30,7 @@ __all__ = [
     "Checked",
     "Constants",
     "Derivation",
-    "Hypothesis",
+    "HypothesisStatus",
     "Outcome",
     "RecursionResult",
     "Witness",
@@ -28,7 +43,11 @@ __all__ = [
     "derive",
     "largest_ratios",
     "matches_print",
+    "printed_mean_square",
+    "printed_noise_square",
+    "printed_step_square",
     "read_values",
+    "repaired_mean_square",
     "shipped",
     "text",
 ]

@@ -3,30 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from triply.simulations import (
-    BUILTINS,
-    Experiment,
-    InputError,
-    Plan,
-    Planner,
-    Run,
-    load_experiment,
-    read_toml,
-    run_plans,
-)
+from triply.common.errors import InputError
+from triply.common.files import read_toml
+from triply.simulations import BUILTINS, Experiment, Plan, Planner, Run, load_experiment, run_plans
 from triply.verify import read_values
 
 POINTS, SEEDS, STEPS = 96, 32, 10_000  # of the preview
 BANDWIDTHS = {"ripple": (0.25, 0.5), "breast-cancer": (3.0, 6.5), "diabetes": (2.0, 4.0)}
-
-
-class Slider(NamedTuple):
-    label: str
-    stops: list[float]
 
 
 def _decades(low: int, high: int) -> list[float]:
@@ -35,17 +21,17 @@ def _decades(low: int, high: int) -> list[float]:
     ]
 
 
-SLIDERS = {
-    "theta": Slider("θ", _decades(-1, 5)),
-    "nu": Slider("ν", _decades(-3, 1)),
-    "p": Slider("p", [1.05, 1.1, 1.2, 1.33, 1.5, 2, 3, 4, 6, 10, 20, math.inf]),
-    "m": Slider("m", [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]),
-    "Cq": Slider("C_q", _decades(0, 3)),
-    "offset": Slider("offset", [0, *_decades(0, 5)]),
-    "kappa": Slider("κ", _decades(-1, 1)),
-    "phi": Slider("φ", _decades(-1, 1)),
-    "M": Slider("M", _decades(-1, 2)),
-    "L": Slider("L", [0, *_decades(-2, 1)]),
+SLIDERS: dict[str, list[float]] = {  # the stops of each
+    "theta": _decades(-1, 5),
+    "nu": _decades(-3, 1),
+    "p": [1.05, 1.1, 1.2, 1.33, 1.5, 2, 3, 4, 6, 10, 20, math.inf],
+    "m": [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64],
+    "Cq": _decades(0, 3),
+    "offset": [0, *_decades(0, 5)],
+    "kappa": _decades(-1, 1),
+    "phi": _decades(-1, 1),
+    "M": _decades(-1, 2),
+    "L": [0, *_decades(-2, 1)],
 }
 
 
@@ -83,7 +69,7 @@ class Choices:
             return replace(self, complaint=str(error))
 
     def nearest_stop(self, name: str) -> int:
-        logs = np.log(np.clip([getattr(self, name), *SLIDERS[name].stops], 1e-9, 1e9))
+        logs = np.log(np.clip([getattr(self, name), *SLIDERS[name]], 1e-9, 1e9))
         return int(np.abs(logs[1:] - logs[0]).argmin())
 
     def experiment(self) -> Experiment:

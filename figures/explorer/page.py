@@ -9,7 +9,9 @@ from typing import Any
 
 import marimo as mo
 
-from triply.simulations import InputError, Run
+from triply.common import symbols
+from triply.common.errors import InputError
+from triply.simulations import Run
 
 from . import views
 from .choices import SEEDS, SLIDERS, STORIES, Choices, plan, preview, problems
@@ -36,7 +38,7 @@ def sliders(choices: Choices, set_choices: Setter) -> Controls:
         start = steps[choices.nearest_stop(name)]
         return mo.ui.slider(steps=steps, value=start, debounce=True, full_width=True, on_change=changer)
 
-    return {name: slider(name, stops) for name, (_, stops) in SLIDERS.items()}
+    return {name: slider(name, stops) for name, stops in SLIDERS.items()}
 
 
 def entries(choices: Choices, set_choices: Setter) -> Controls:
@@ -75,13 +77,14 @@ def _columns(items: list[Any], width: int, gap: str = "1rem 2rem") -> Any:
 
 
 def controls(sliders: Controls, entries: Controls, menus: Controls, buttons: Controls) -> Any:
+    labels = {name: symbols.shown(name) for name in SLIDERS}
     rows = [
         mo.Html(
             f'<div id="control-{name}" role="group" aria-label="{label}" style="display:grid;gap:8px;padding:2px;'
             f'align-items:center;grid-template-columns:2.6rem 1fr 4.6rem">'
             f"<b>{label}</b>{sliders[name]}{entries[name]}</div>"
         )
-        for name, (label, _) in SLIDERS.items()
+        for name, label in labels.items()
     ]
     return mo.vstack(
         [

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from triply.simulations import InputError
+from triply.common.errors import InputError
 
 HOST = "127.0.0.1"
 

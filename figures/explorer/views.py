@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from triply.common.symbols import SYMBOLS, shown
+from triply.common.tables import Cell, as_html
 from triply.simulations import Plan, Run
 from triply.verify import STATUS, Constants, aligned, constants
 
@@ -15,12 +17,12 @@ from ..plots import convergence
 from ..plots.recipe import series
 from .choices import SLIDERS, Choices
 
-MARKS = {"met": ("✓", "#00694d"), "broken": ("✗", "#b34700"), "open": ("?", "#555")}
+MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "grey")}
 
 
 def constants_at(choices: Choices, plan: Plan | None) -> Constants:
     """Evaluate the sliders' constants, with ‖F_*‖ and max ψ(F_*) from the problem."""
-    known: dict[str, Any] = {name: plan.constants[name] for name in ("norm", "max_psi")} if plan else {}
+    known: dict[str, Any] = {"norm": plan.constants.norm, "max_psi": plan.constants.max_psi} if plan else {}
     return constants(strict=False, **{name: getattr(choices, name) for name in SLIDERS} | known)
 
 
@@ -33,38 +35,25 @@ def formulas(result: Constants) -> list[str]:
 
 def values(result: Constants) -> str:
     """Return an HTML table of the values."""
-    names = {
-        "nu_prime": "ν′",
-        "beta1": "β1",
-        "beta2": "β2",
-        "R0": "R0",
-        "R": "R",
-        "e_bound": "C in e_t ≤ C/(t + offset)",
-    }
+    names = {name: shown(name) for name in ("nu_prime", "beta1", "beta2", "R0", "R")}
+    names["e_bound"] = SYMBOLS["e_bound"].meaning
     bounds = (result.printed, result.repaired, result.tightened)
     rows = [
         [label, *("none" if (value := getattr(bound, name)) is None else f"{value:.4g}" for bound in bounds)]
         for name, label in names.items()
     ]
-    return _table("values", ["", *(bound.derivation.title for bound in bounds)], rows)
+    return as_html(["", *(bound.derivation.title for bound in bounds)], rows, "values")
 
 
 def hypotheses(result: Constants) -> str:
     """Return an HTML table that says in words and in colour which hypotheses are met."""
     rows = []
     for hypothesis in result.hypotheses:
-        mark, colour = MARKS[word := STATUS[hypothesis.holds]]
-        edge = "" if hypothesis.nearest_theta is None else f"<br>nearest θ: {hypothesis.nearest_theta:.4g}"
-        name = f"{escape(hypothesis.name)}<br><small>{escape(hypothesis.role)}</small>"
-        rows.append([name, f'<b style="color:{colour}">{mark} {word}</b>{edge}'])
-    return _table("hypotheses", ["hypothesis", "status"], rows)
-
-
-def _table(id: str, columns: list[str], rows: list[list[str]]) -> str:
-    cell = 'style="padding:2px 8px;text-align:left;border-bottom:1px solid #8883;line-height:1.25"'
-    lines = [("th", columns), *(("td", row) for row in rows)]
-    body = "".join("<tr>" + "".join(f"<{tag} {cell}>{text}</{tag}>" for text in row) + "</tr>" for tag, row in lines)
-    return f'<table id="{id}" style="width:100%;font-size:0.9rem">{body}</table>'
+        mark, colour = MARKS[hypothesis.holds]
+        edge = "" if hypothesis.nearest_theta is None else f"nearest θ: {hypothesis.nearest_theta:.4g}"
+        status = Cell(f"{mark} {STATUS[hypothesis.holds]}", colour, edge)
+        rows.append([Cell(hypothesis.name, detail=hypothesis.role), status])
+    return as_html(["hypothesis", "status"], rows, "hypotheses")
 
 
 def plot(plan: Plan, run: Run | None, pinned: Run | None) -> bytes:
@@ -81,9 +70,9 @@ def plot(plan: Plan, run: Run | None, pinned: Run | None) -> bytes:
 
 
 def settings(source: Plan | Run) -> str:
-    names = {"theta": "θ", "nu": "ν", "p": "p", "m": "m", "Cq": "C_q", "offset": "offset"}
-    shown = (f"{label} = {value:g}" for name, label in names.items() if (value := source.constants[name]) is not None)
-    return f"rule {source.experiment['rule']}, " + ", ".join(shown)
+    used = {name: getattr(source.constants, name) for name in ("theta", "nu", "p", "m", "Cq", "offset")}
+    parts = (f"{shown(name)} = {value:g}" for name, value in used.items() if value is not None)
+    return f"rule {source.experiment['rule']}, " + ", ".join(parts)
 
 
 def findings(run: Run, pinned: Run | None) -> str:

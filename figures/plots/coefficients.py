@@ -14,7 +14,9 @@ from . import style
 from .recipe import Recipe, each_series, series
 
 STEPS = 24
-LABELS = {"Is c_t ≤ θ?": r"largest $c_t/\theta$", "Is |a| ≤ θ/t?": r"largest $t\,|a_t^i|/\theta$"}
+MASS, COEFFICIENT = "Is c_t ≤ θ?", "Is |a| ≤ θ/t?"
+TITLES = {MASS: "Is $c_t$ ≤ θ?", COEFFICIENT: "Is $|a_t^i|$ ≤ θ/t?"}
+LABELS = {MASS: r"largest $c_t/\theta$", COEFFICIENT: r"largest $t\,|a_t^i|/\theta$"}
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
@@ -27,7 +29,7 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:
     ax.set(xlabel=r"$\theta\nu$", ylabel=LABELS[rows.panel.iloc[0]], ylim=(0, 1.05 * rows.value.max()))
-    ax.set_title(rows.panel.iloc[0].replace("c_t", "$c_t$").replace("|a|", "$|a_t^i|$"))
+    ax.set_title(TITLES[rows.panel.iloc[0]])
     for k, (name, part) in enumerate(each_series(rows)):
         style.curve(ax, part, name, **style.numbered(k))
     ax.axhline(1, label="claimed bound", zorder=1, linewidth=1, **style.PREDICTED)

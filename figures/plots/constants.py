@@ -9,7 +9,7 @@ import sympy as sp
 from matplotlib.axes import Axes
 
 from triply.simulations import Run
-from triply.verify import constants
+from triply.verify import HYPOTHESES, constants
 
 from . import style
 from .recipe import Recipe, each_series, series
@@ -17,8 +17,8 @@ from .recipe import Recipe, each_series, series
 FIXED: dict[str, Any] = {"kappa": 1, "phi": 2, "M": 1, "L": 1, "p": 2, "m": 2, "Cq": 2, "offset": 100}
 THETA, NU = np.geomspace(1, 1e4, 81), np.geomspace(1e-3, 1, 61)
 EDGES = {
-    "printed": ("2ν′θ > 1", "2ν′θ ≤ 3/2", "1 ≤ θν ≤ 3"),
-    "repaired": ("α > 1", "θν > m", "1 + offset ≥ max(θν, α)"),
+    "printed": ("threshold", "small-alpha", "c-in-range"),
+    "repaired": ("alpha-above-1", "c-above-m", "large-offset"),
 }
 COLOURS = (style.RED, style.ORANGE, style.SKY)
 
@@ -27,7 +27,7 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     theta, nu = (grid.ravel() for grid in np.meshgrid(THETA, NU))
     # Each hypothesis is a range of θν, whose ends are found from far below and far above.
     below, above = (constants(**FIXED, nu=1, theta=far) for far in (1e-9, 1e9))
-    for key, names in EDGES.items():
+    for key, ids in EDGES.items():
         proof = below.bounds()[key].derivation
         symbols = sorted(proof.R0.free_symbols, key=str)
         with np.errstate(all="ignore"):
@@ -35,9 +35,9 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
                 *((FIXED | {"theta": theta, "nu": nu})[s.name] for s in symbols)
             )
         yield series(proof.title, "R0", theta, np.where(alpha > 1 + 1e-9, R0, np.nan), nu=nu)
-        for name in names:
-            ends = [next(h.nearest_theta for h in side.hypotheses if h.name == name) for side in (below, above)]
-            yield series(proof.title, name, np.array(ends, float), np.nan, nu=1)
+        for id in ids:
+            ends = [next(h.nearest_theta for h in side.hypotheses if h.id == id) for side in (below, above)]
+            yield series(proof.title, HYPOTHESES[id].name, np.array(ends, float), np.nan, nu=1)
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

@@ -5,32 +5,33 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from triply.simulations import InputError, Run
+from triply.common.errors import InputError
+from triply.simulations import Run, RunConstants
+from triply.verify import printed_mean_square, repaired_mean_square
 
 from . import style
 from .recipe import Recipe, each_series, estimated, series, titles
 
-LOOKS = {
-    "measured": {"color": style.BLUE},
-    "Lemma 5.2: $4M^2(\\kappa+\\phi)^2\\,\\mathbb{E}\\Sigma a^2$": style.PRINTED,
-    "repaired: $M^2\\phi^2\\,\\mathbb{E}\\Sigma a^2$": style.REPAIRED,
-}
+MEASURED = "measured"
+PRINTED = r"Lemma 5.2: $4M^2(\kappa+\phi)^2\,\mathbb{E}\Sigma a^2$"
+REPAIRED = r"repaired: $M^2\phi^2\,\mathbb{E}\Sigma a^2$"
+LOOKS = {MEASURED: {"color": style.BLUE}, PRINTED: style.PRINTED, REPAIRED: style.REPAIRED}
 
 
-def stated(run: Run, *names: str) -> list[float]:
-    """Return the constants that the lemmas need of a run."""
-    if run.experiment["rule"] != "block" or run.constants["M"] is None:
+def stated(run: Run) -> RunConstants:
+    """Return a run's constants, provided that the lemmas are about it."""
+    if run.experiment["rule"] != "block" or run.constants.M is None:
         raise InputError("the lemmas are about rule block and a loss of bounded slope, and this run is not")
-    return [float(run.constants[name] or 0) for name in names]
+    return run.constants
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     for run, title in zip(runs, titles(runs), strict=True):
-        (kappa, phi, M), (measured, printed, repaired) = stated(run, "kappa", "phi", "M"), LOOKS
+        constants = stated(run)
         squares, _ = run.estimate("a_squares")
-        yield estimated(title, measured, run, *run.estimate("feature_gap"))
-        yield series(title, printed, run.t, 4 * (M * (kappa + phi)) ** 2 * squares)
-        yield series(title, repaired, run.t, (M * phi) ** 2 * squares)
+        yield estimated(title, MEASURED, run, *run.estimate("feature_gap"))
+        yield series(title, PRINTED, run.t, printed_mean_square(constants, squares))
+        yield series(title, REPAIRED, run.t, repaired_mean_square(constants, squares))
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:

@@ -7,45 +7,53 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from triply.simulations import Run, mean_and_stderr
+from triply.verify import printed_mean_square, printed_noise_square, printed_step_square
 
 from . import style
 from .feature_gap import stated
 from .recipe import Recipe, each_series, estimated, series
 
+FIRST, SECOND, THIRD = "Lemma A.1(1)", "Lemma A.1(2)", "Lemma A.1(3)"
+MEASURED, PRINTED, REPAIRED = "measured", "printed bound", "repaired bound"
 LABELS = {
-    "Lemma A.1(1)": r"$\mathbb{E}[\eta_t^2\,\mathcal{M}_t]$",
-    "Lemma A.1(2)": r"$\mathbb{E}[\eta_t\,\mathcal{N}_t]$, in standard errors",
-    "Lemma A.1(3)": r"$\mathbb{E}|\eta_t\,\mathcal{R}_t|$",
+    FIRST: r"$\mathbb{E}[\eta_t^2\,\mathcal{M}_t]$",
+    SECOND: r"$\mathbb{E}[\eta_t\,\mathcal{N}_t]$, in standard errors",
+    THIRD: r"$\mathbb{E}|\eta_t\,\mathcal{R}_t|$",
 }
-LOOKS = {"measured": {"color": style.BLUE}, "printed bound": style.PRINTED, "repaired bound": style.REPAIRED}
+LOOKS = {MEASURED: {"color": style.BLUE}, PRINTED: style.PRINTED, REPAIRED: style.REPAIRED}
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    (run,), (first, second, third) = runs, LABELS
-    kappa, phi, M, L, nu = stated(run, "kappa", "phi", "M", "L", "nu")
-    gamma, size = run.estimate("gamma")[0], kappa * M**2 * ((1 + nu * run.paths["c"]) ** 2).mean(axis=0)
-    yield estimated(first, "measured", run, *run.estimate("term_M"))
-    yield series(first, "printed bound", run.t, size)
-    yield series(first, "repaired bound", run.t, gamma**2 * size)
+    (run,) = runs
+    constants = stated(run)
+    gamma, _ = run.estimate("gamma")
+
+    size = printed_step_square(constants, run.paths["c"]).mean(axis=0)
+    yield estimated(FIRST, MEASURED, run, *run.estimate("term_M"))
+    yield series(FIRST, PRINTED, run.t, size)
+    yield series(FIRST, REPAIRED, run.t, gamma**2 * size)
+
     mean, stderr = run.estimate("term_N")
-    yield series(second, "measured", run.t, mean / np.where(stderr > 0, stderr, np.nan))
-    yield series(second, "printed bound", run.t, 0)
-    bound = np.sqrt(kappa) * L * 2 * M * (kappa + phi) * np.sqrt(run.estimate("a_squares")[0]) * np.sqrt(run.e)
-    yield estimated(third, "measured", run, *mean_and_stderr(np.abs(run.paths["term_R"])))
-    yield series(third, "printed bound", run.t, bound)
-    yield series(third, "repaired bound", run.t, gamma * bound)
+    yield series(SECOND, MEASURED, run.t, mean / np.where(stderr > 0, stderr, np.nan))
+    yield series(SECOND, PRINTED, run.t, 0)
+
+    squares, _ = run.estimate("a_squares")
+    bound = np.sqrt(printed_noise_square(constants, printed_mean_square(constants, squares), run.e))
+    yield estimated(THIRD, MEASURED, run, *mean_and_stderr(np.abs(run.paths["term_R"])))
+    yield series(THIRD, PRINTED, run.t, bound)
+    yield series(THIRD, REPAIRED, run.t, gamma * bound)
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:
     panel = rows.panel.iloc[0]
     style.log_axes(ax, LABELS[panel])
     dots = {}
-    if panel == "Lemma A.1(2)":
+    if panel == SECOND:
         ax.set(yscale="linear", ylim=(-4.5, 4.5))
         ax.axhspan(-1.96, 1.96, color="0.94", zorder=0, label="95% range of a zero mean")
         dots = {"linestyle": "none", "marker": "."}
     for name, part in each_series(rows):
-        style.curve(ax, part, name, **LOOKS[name] | (dots if name == "measured" else {}))
+        style.curve(ax, part, name, **LOOKS[name] | (dots if name == MEASURED else {}))
     style.legend_below(ax)
 
 

@@ -17,8 +17,8 @@ MEASURED, PREDICTED, PRINTED, TRUE = "measured", "limit law", "printed threshold
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
-    for m in dict.fromkeys(run.constants["m"] for run in runs):
-        group, panel = [run for run in runs if run.constants["m"] == m], f"m = {m}"
+    for m in dict.fromkeys(run.constants.m for run in runs):
+        group, panel = [run for run in runs if run.constants.m == m], f"m = {m}"
         first, nu = group[0], group[0].experiment["nu"]
         c = np.array([run.experiment["theta"] * nu for run in group])
         fits = np.array([(run.fit.exponent, run.fit.interval[1]) if run.fit else (np.nan, np.nan) for run in group])

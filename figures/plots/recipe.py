@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from triply.common.symbols import shown
 from triply.simulations import Run, differences, short_keys
 
 from .style import plain
@@ -41,12 +42,12 @@ def estimated(panel: str, name: str, run: Run, mean: Any, stderr: Any, **more: A
 
 
 def _label(mark: dict[str, Any], width: int | None) -> str:
-    names = {key: {"theta": "θ", "nu": "ν"}.get(name, name) for key, name in short_keys(mark).items()}
+    names = {key: shown(name) for key, name in short_keys(mark).items()}
     parts = []
     for key, value in mark.items():
-        shown = f"{value:g}" if width and isinstance(value, float) else str(value)
-        shown = Path(shown).name if width and key == "data.file" else shown
-        parts.append(f"{names[key]} = {'∞' if shown == 'inf' else shown[:width]}")
+        written = f"{value:g}" if width and isinstance(value, float) else str(value)
+        written = Path(written).name if width and key == "data.file" else written
+        parts.append(f"{names[key]} = {'∞' if written == 'inf' else written[:width]}")
     return plain(", ".join(parts))
 
 

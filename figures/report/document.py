@@ -1,12 +1,13 @@
 """paper_checks.md, written from the audit's records and computed verdicts."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from triply.simulations import InputError, require_separate, require_writable, write_text
+from triply.common.errors import InputError
+from triply.common.tables import Verbatim, as_markdown, markdown_text
+from triply.common.writing import require_separate, require_writable, write_text
 from triply.verify import HYPOTHESES, LEGEND, Audit, Checked, Outcome, check
 
 from ..gallery import FORMATS, RECIPES, is_of_presets, saved_numbers
@@ -26,11 +27,6 @@ VERDICTS = """\
 stated hypothesis was put into the statement, in exact or interval arithmetic, and breaks it. `tested`: searched in
 exact small worlds, and nothing found. `undecided`: none of these. A *slip* is mended in place, a *missing hypothesis*
 by adding it, and a *gap* needs another argument. Replay any line with `triply check ID --trace`."""
-
-
-def _text(text: str) -> str:
-    """Keep formulas written in plain text from being read as Markdown."""
-    return re.sub(r"([*_|<])", r"\\\1", text)
 
 
 def _link(checked: Checked) -> str:
@@ -79,15 +75,21 @@ def _summary(by_id: dict[str, Checked]) -> Iterator[str]:
     )
 
 
-def _table(steps: list[Checked], *, ours: bool) -> str:
-    rows = [["id", "step", "verdict", "statement"] if ours else ["id", "step", "as printed", "severity", "repair"]]
-    rows.append(["---"] * len(rows[0]))
-    for checked in steps:
-        verdict = checked.printed.verdict + " †" * checked.needs_reconstruction
-        rest = [checked.severity or "", checked.repaired.verdict if checked.repaired else ""]
-        rows.append([_link(checked), _text(checked.step.title), verdict])
-        rows[-1] += [_text(checked.printed.statement.text)] if ours else rest
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+def _verdict(checked: Checked) -> str:
+    return checked.printed.verdict + " †" * checked.needs_reconstruction
+
+
+def _table_of_printed(steps: list[Checked]) -> str:
+    rows = [
+        [Verbatim(_link(c)), c.step.title, _verdict(c), c.severity or "", c.repaired.verdict if c.repaired else ""]
+        for c in steps
+    ]
+    return as_markdown(Audit.COLUMNS, rows)
+
+
+def _table_of_ours(steps: list[Checked]) -> str:
+    rows = [[Verbatim(_link(c)), c.step.title, _verdict(c), c.printed.statement.text] for c in steps]
+    return as_markdown(["id", "step", "verdict", "statement"], rows)
 
 
 def _known_facts(audit: Audit) -> str:
@@ -95,7 +97,7 @@ def _known_facts(audit: Audit) -> str:
     for checked in audit:
         for fact in checked.printed.assumed_facts if checked.printed.verdict == "proved" else ():
             users[fact].append(f"`{checked.id}`")
-    return "\n".join(f"- {_text(fact)}: {', '.join(ids)}" for fact, ids in users.items())
+    return "\n".join(f"- {markdown_text(fact)}: {', '.join(ids)}" for fact, ids in users.items())
 
 
 def _formula(outcome: Outcome) -> str:
@@ -103,18 +105,18 @@ def _formula(outcome: Outcome) -> str:
 
 
 def _facts(outcome: Outcome) -> str:
-    return f" It takes as known: {_text('; '.join(outcome.assumed_facts))}." if outcome.assumed_facts else ""
+    return f" It takes as known: {markdown_text('; '.join(outcome.assumed_facts))}." if outcome.assumed_facts else ""
 
 
 def _failure(checked: Checked, theorem: Outcome) -> Iterator[str]:
     yield f"### {checked.id}"
-    yield f"**{_text(checked.step.title)}** ({checked.severity}). {_text(checked.step.note)}"
+    yield f"**{markdown_text(checked.step.title)}** ({checked.severity}). {markdown_text(checked.step.note)}"
     yield _formula(checked.printed)
-    yield "\n".join(f"- Witness: {_text(str(witness))}" for witness in checked.printed.witnesses)
+    yield "\n".join(f"- Witness: {markdown_text(str(witness))}" for witness in checked.printed.witnesses)
     if checked.repaired and checked.repaired.statement is theorem.statement:
         yield f"Repair ({theorem.verdict}): [Theorem A](#what-holds-instead)."
     elif repaired := checked.repaired:
-        yield f"Repair ({repaired.verdict}): {_text(repaired.statement.text)}.{_facts(repaired)}"
+        yield f"Repair ({repaired.verdict}): {markdown_text(repaired.statement.text)}.{_facts(repaired)}"
 
 
 def _theorems(by_id: dict[str, Checked]) -> Iterator[str]:
@@ -126,10 +128,10 @@ def _theorems(by_id: dict[str, Checked]) -> Iterator[str]:
     )
     for id in ("lemmaS", "thmA", "thmB"):
         outcome = by_id[id].printed
-        hypotheses = _text("; ".join(HYPOTHESES[name].text for name in outcome.statement.hypotheses))
+        hypotheses = markdown_text("; ".join(HYPOTHESES[name].text for name in outcome.statement.hypotheses))
         yield f"**{by_id[id].step.title}** ({outcome.verdict}). Assume: {hypotheses}."
         yield _formula(outcome)
-    yield _table([checked for checked in by_id.values() if checked.step.ours], ours=True)
+    yield _table_of_ours([checked for checked in by_id.values() if checked.step.ours])
 
 
 def _evidence(figures: Path) -> Iterator[str]:
@@ -139,8 +141,8 @@ def _evidence(figures: Path) -> Iterator[str]:
             "Numerical evidence, not a proof: these runs with Gaussian kernels and log-cosh loss meet 2ν′θ > 1, and "
             "their fitted exponents are below 1 (see [the rate figure](#figure-rate))."
         )
-        rows = (f"| {row.panel} | {row.x:g} | {row.value:.3f} ± {1.96 * row.stderr:.3f} |" for row in slow.itertuples())
-        yield "\n".join(["| kernels | θν | exponent, with 95% interval |", "| --- | --- | --- |", *rows])
+        rows = [[row.panel, f"{row.x:g}", f"{row.value:.3f} ± {1.96 * row.stderr:.3f}"] for row in slow.itertuples()]
+        yield as_markdown(["kernels", "θν", "exponent, with 95% interval"], rows)
 
 
 def report(audit: Audit, figures: Path, folder: Path) -> str:
@@ -155,12 +157,12 @@ def report(audit: Audit, figures: Path, folder: Path) -> str:
         LIMITS,
         "## Every step",
         VERDICTS,
-        _table(paper, ours=False),
+        _table_of_printed(paper),
         "The proofs of the steps that hold take these facts as known:",
         _known_facts(audit),
         "## The steps that fail",
         "Each witness shows the two sides of the statement, written as left ≤ right or left = right. The worlds are:",
-        "\n".join(f"- **{name}**: {_text(text)}" for name, text in LEGEND.items()),
+        "\n".join(f"- **{name}**: {markdown_text(text)}" for name, text in LEGEND.items()),
     ]
     for checked in paper:
         if checked.repaired:
@@ -169,7 +171,7 @@ def report(audit: Audit, figures: Path, folder: Path) -> str:
     parts.append("The supplement has no figures, and the main text was not available: these are figures of its claims.")
     for name, recipe in RECIPES.items():
         image = Path(os.path.relpath(figures / f"{name}.png", folder)).as_posix().replace(" ", "%20")
-        parts += [f"### Figure: {name}", f"![{name}]({image})", _text(recipe.caption)]
+        parts += [f"### Figure: {name}", f"![{name}]({image})", markdown_text(recipe.caption)]
     return "\n\n".join(part.strip() for part in parts) + "\n"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from triply.simulations import write_text
+from triply.common.writing import write_text
 from triply.verify import Audit, constants
 
 from ..gallery import save_figures

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..model.losses import Array
+from triply.common.arrays import Array, Index
+
 from .state import Tables
-
-Index = NDArray[np.signedinteger]
 
 
 class Draws(NamedTuple):

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..model.losses import Array
+from triply.common.arrays import Array
+
 from ..model.weights import Weights, kernel_weights, powers_of
 from .state import State, Tables, Variant
 from .window import Block, Solution, at_drawn, old_values

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.losses import Array
-from .draws import Draws, Index, draw_pages
+from triply.common.arrays import Array, Index
+
+from .draws import Draws, draw_pages
 from .fixed_point import MAX_SWEPT_KERNELS, sweep
 from .march import march
 from .measure import measure, predictions

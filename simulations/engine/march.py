@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..model.losses import Array
+from triply.common.arrays import Array
+
 from ..model.weights import FollowedWeights, Weights, powers_of
 from .state import State, Tables, Variant, aligned_zeros, sum_blocks
 from .window import Block, Solution, old_values

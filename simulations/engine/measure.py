@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..model.losses import Array
+from triply.common.arrays import Array, Index
+
 from ..model.weights import kernel_weights
-from .draws import Index
 from .state import State, Tables, Variant, sum_blocks
 
 QUANTITIES = {

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model.losses import Array
-from .draws import Index
+from triply.common.arrays import Array, Index
+
 from .state import State, Tables
 from .window import Block, cosine
 

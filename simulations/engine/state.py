@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from triply.common.arrays import Array
+
 from ..model.kernels import Kernel
-from ..model.losses import Array
-from ..model.problem import Algorithm, Design, Objective
+from ..model.problem import Design, Objective
+from ..model.rules import Algorithm
 from ..theory.optimum import Optimum
 
 NEGLIGIBLE = 1e-20  # smaller kernel values become 0 in single precision, where their subnormal products are slow

@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.losses import Array
-from .draws import Draws, Index
+from triply.common.arrays import Array, Index
+
+from .draws import Draws
 from .state import State, Tables
 
 

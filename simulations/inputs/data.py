@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError, suggestion
 
-from ..model.losses import Array
 from .columns import category, find_column, is_row_number
 from .settings import Column, DataSettings
 

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError
 
 from ..model.kernels import PHI
-from ..model.losses import Array
 from ..model.problem import Design, Objective
-from ..runs.exponent import OFFSETS_TO_SETTLE
 from ..theory.optimum import Optimum
 from .data import Dataset
 from .settings import Experiment, KernelSettings
@@ -19,6 +18,7 @@ from .settings import Experiment, KernelSettings
 NU = 0.01
 KERNELS = 3
 MAX_CQ = 1e12
+OFFSETS_TO_SETTLE = 40  # steps, in offsets, after which the start is usually forgotten
 LEAST_STEPS, MOST_STEPS = 10**5, 5 * 10**6
 
 
@@ -82,23 +82,6 @@ def model_defaults(experiment: Experiment, data: Dataset, *, own_loss: bool, own
 def default_theta(objective: Objective, m: int) -> float:
     """Twice the largest value that the limit law's threshold can take, so the start is forgotten like 1/t²."""
     return _rounded_up(m / (objective.nu * (objective.q - 1)))
-
-
-def noise_gain(design: Design, objective: Objective, optimum: Optimum) -> float:
-    """Return L²·tr((L·K_d + ν)⁻¹·K_d²), with K_d = Σ d_r·K_r/n and K_d² = Σ d_r²·K_r/n at the optimal weights.
-
-    The features' noise enters F, and comes back through the loss into the next step. That loop grows while γ times
-    this gain, which rises with the effective dimension, is above 1.
-    """
-    from scipy.linalg.lapack import dpotrf, dpotri
-
-    L, d, n = objective.loss.L, optimum.weights, design.n
-    system = np.tensordot(L * d / n, design.gram, 1)
-    system[np.diag_indices(n)] += max(objective.nu, 1e-12 * L)
-    factor, _ = dpotrf(system.T, overwrite_a=True)
-    half_inverse, _ = dpotri(factor, overwrite_c=True)  # one triangle, and zeros in the other
-    half_inverse[np.diag_indices(n)] /= 2
-    return float(2 * L**2 / n * d**2 @ np.tensordot(design.gram, half_inverse.T, 2))
 
 
 def default_offset(objective: Objective, theta: float, gain: float) -> float:

@@ -1,7 +1,6 @@
 """The experiment file. A setting left as None is chosen by `defaults.py`."""
 
 import itertools
-import math
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -12,21 +11,23 @@ import tomli_w
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from triply.common.errors import InputError, suggestion
-from triply.common.files import Table, read_toml
+from triply.common.files import Section, read_toml
+from triply.common.symbols import named
 from triply.common.writing import replacing
+
+from ..model.rules import Rule
 
 BUILTINS = ("ripple", "breast-cancer", "diabetes")
 MAX_KERNELS = 4096
 TEMPLATE = Path(__file__).with_name("template.toml")
 _DATA_TABLE = re.compile(rb"(?m)^\W{0,9}(\[\s*data\s*\]|data(\.\w+)?\s*=)")
 
-Rule = Literal["block", "dual", "shrink-all"]
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e100)]
 Column = str | int
 
 
-class DataSettings(Table):
+class DataSettings(Section):
     file: Path | None = None
     builtin: Annotated[Literal["ripple", "breast-cancer", "diabetes"] | None, Word] = None
     target: Column | None = None
@@ -49,14 +50,14 @@ class DataSettings(Table):
         return self
 
 
-class ModelSettings(Table):
+class ModelSettings(Section):
     loss: Annotated[Literal["logcosh", "logistic", "huber", "squared"] | None, Word] = None
     delta: Positive = 1.0
     nu: Positive | None = None
     p: float = Field(2.0, gt=1, allow_inf_nan=True)
 
 
-class KernelSettings(Table):
+class KernelSettings(Section):
     kind: Annotated[Literal["gaussian", "laplacian", "matern"], Word] = "gaussian"
     bandwidth: Positive | None = None
     smoothness: float = 1.5
@@ -77,14 +78,14 @@ class KernelSettings(Table):
         return value
 
 
-class AlgorithmSettings(Table):
+class AlgorithmSettings(Section):
     rule: Annotated[Rule, Word] = "block"
     theta: Positive | None = None
     offset: float | None = Field(None, ge=0, le=1e100)
     Cq: Positive | None = None
 
 
-class RunSettings(Table):
+class RunSettings(Section):
     seeds: int = Field(64, ge=1, le=10**7)
     steps: int | None = Field(None, ge=1, le=10**12)
     seed: int = Field(0, ge=0)
@@ -92,7 +93,7 @@ class RunSettings(Table):
     limit: bool = True
 
 
-class Experiment(Table):
+class Experiment(Section):
     """Everything that decides the result of a run."""
 
     data: DataSettings
@@ -138,7 +139,7 @@ class Experiment(Table):
         return getattr(getattr(self, table), name)
 
 
-_TABLES: dict[str, type[Table]] = {
+_TABLES: dict[str, type[Section]] = {
     "data": DataSettings,
     "model": ModelSettings,
     "algorithm": AlgorithmSettings,
@@ -146,12 +147,11 @@ _TABLES: dict[str, type[Table]] = {
     "kernels": KernelSettings,
 }
 _SHORT_KEYS = {name: f"{table}.{name}" for table, kind in _TABLES.items() for name in kind.model_fields}
-_GREEK = {"θ": "theta", "ν": "nu"}
 
 
 def full_key(key: str) -> str:
     """Return `algorithm.theta` for `theta`. A key that names its table stays as it is."""
-    key = _GREEK.get(key, key)
+    key = named(key)
     if "." in key or key in Experiment.model_fields:
         return key
     if key not in _SHORT_KEYS:
@@ -264,14 +264,3 @@ def write_template(path: str | Path = "experiment.toml", template: Path = TEMPLA
     with replacing(path) as draft:
         draft.write_bytes(template.read_bytes())
     return path
-
-
-def json_ready(value: Any) -> Any:
-    """Return `value` as strict JSON can hold it: lists for arrays, and None for NaN and infinities."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: json_ready(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [json_ready(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError
-
-from .losses import Array
 
 KAPPA = 1  # bounds k(x, x′)
 PHI = 2  # bounds a product of two features

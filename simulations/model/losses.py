@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.floating]
+from triply.common.arrays import Array
+
 Pointwise = Callable[[Array, Array], Array]
 
 

@@ -1,19 +1,15 @@
-"""What is minimised, and by which steps."""
+"""What is minimised."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError
 
-from ..inputs.settings import Rule
 from .kernels import Kernel
-from .losses import Array, Loss
+from .losses import Loss
 from .weights import primal_exponent
-
-Schedule = Callable[[Array], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +60,10 @@ class Objective:
         return self.loss.value(predictions, y).mean(axis=-1) + self.nu / 2 * penalty
 
 
-@dataclass(frozen=True)
-class Algorithm:
-    """An update rule with steps γ_t = theta/(t + offset), or those of a user's `schedule`."""
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A design and an objective. `description` says what was read."""
 
-    rule: Rule
-    theta: float
-    offset: float
-    Cq: float = math.inf
-    schedule: Schedule | None = None
-
-    def steps(self, t: Array) -> Array:
-        """Return γ_t for an array of t."""
-        if self.schedule is None:
-            return self.theta / (t + self.offset)
-        gamma = np.broadcast_to(np.asarray(self.schedule(t), dtype=float), t.shape)
-        if (bad := ~(np.isfinite(gamma) & (gamma >= 0))).any():
-            raise InputError(f"the schedule gives the step {gamma[bad][0]} at t = {t[bad][0]:.0f}")
-        return gamma
+    design: Design
+    objective: Objective
+    description: str

@@ -8,9 +8,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError
-
-from .losses import Array
 
 LEVEL_TOLERANCE = {np.float32: 3e-5, np.float64: 1e-13}  # relative, by the engine's precision
 

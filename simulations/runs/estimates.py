@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine.draws import Index
-from ..model.losses import Array
+from triply.common.arrays import Array, Index
 
 LEVEL = 0.05  # the chance of calling a true bound exceeded, over all the checkpoints together
 ENOUGH_CARRIERS = 40

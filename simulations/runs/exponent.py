@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engine.draws import Index
-from ..model.losses import Array
+from triply.common.arrays import Array, Index
+
+from ..inputs.defaults import OFFSETS_TO_SETTLE
 from ..theory.limit import Limit
 from .estimates import is_lopsided, mean_and_stderr, plain_stderr
 
-OFFSETS_TO_SETTLE = 40  # steps, in offsets, after which the start is usually forgotten
 LEAST_SPAN = 5  # of t + offset over the window
 MAX_BEND = 0.15  # between the exponents of the window's halves, beyond their sampling error
 MAX_HALF_WIDTH = 0.2  # of the interval

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from triply.common.arrays import Index
 from triply.common.errors import InputError
 
-from ..engine.draws import Index
 from ..engine.loop import checkpoints
 from ..engine.state import Variant
 from ..inputs import defaults
@@ -21,34 +21,16 @@ from ..inputs.data import Dataset, load_data
 from ..inputs.settings import MAX_KERNELS, Experiment
 from ..model.kernels import FAMILIES, KAPPA, PHI, Kernel
 from ..model.losses import Loss, named_loss
-from ..model.problem import Algorithm, Design, Objective, Schedule
+from ..model.problem import Design, Objective
+from ..model.rules import Algorithm, Schedule
 from ..model.weights import require_room
-from ..theory.limit import Limit, LimitLaw, limit_law, obstacle
-from ..theory.optimum import Optimum, find_optimum
+from ..theory.limit import Limit, obstacle
+from ..theory.optimum import find_optimum
+from ..theory.solved import SolvedProblem
+from .constants import RunConstants
 from .memory import refusing_exhaustion, require_problem_fits
 
 MAX_SWEEP = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """A design and an objective, with what they alone decide."""
-
-    design: Design
-    objective: Objective
-    description: str
-
-    @cached_property
-    def optimum(self) -> Optimum:
-        return find_optimum(self.design, self.objective)
-
-    @cached_property
-    def noise_gain(self) -> float:
-        return defaults.noise_gain(self.design, self.objective, self.optimum)
-
-    @cached_property
-    def limit_law(self) -> LimitLaw:
-        return limit_law(self.design, self.objective, self.optimum)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +38,7 @@ class Plan:
     """One run before it starts. `experiment` has every default filled in; `chosen` lists those from the data."""
 
     experiment: Experiment
-    problem: Problem
+    problem: SolvedProblem
     algorithm: Algorithm
     chosen: tuple[str, ...]
     point: dict[str, Any]  # its place in a sweep
@@ -72,16 +54,22 @@ class Plan:
         return Variant(objective, self.algorithm, optimum, attractor)
 
     @property
-    def constants(self) -> dict[str, float | None]:
-        """The run's values of the theorems' constants, by the names that `triply.verify.constants` takes."""
-        objective, algorithm = self.problem.objective, self.algorithm
-        return {
-            **{"kappa": KAPPA, "phi": PHI, "M": objective.loss.M, "L": objective.loss.L, "nu": objective.nu},
-            **{"p": objective.p, "m": self.problem.design.m, "norm": math.sqrt(self.problem.optimum.norm_sq)},
-            **{name: None if self.own_schedule else getattr(algorithm, name) for name in ("theta", "offset")},
-            "max_psi": self.problem.optimum.max_psi,
-            "Cq": algorithm.Cq if math.isfinite(algorithm.Cq) else None,
-        }
+    def constants(self) -> RunConstants:
+        objective, optimum, algorithm = self.problem.objective, self.problem.optimum, self.algorithm
+        return RunConstants(
+            kappa=KAPPA,
+            phi=PHI,
+            M=objective.loss.M,
+            L=objective.loss.L,
+            nu=objective.nu,
+            p=objective.p,
+            m=self.problem.design.m,
+            norm=math.sqrt(optimum.norm_sq),
+            theta=None if self.own_schedule else algorithm.theta,
+            offset=None if self.own_schedule else algorithm.offset,
+            max_psi=optimum.max_psi,
+            Cq=algorithm.Cq if math.isfinite(algorithm.Cq) else None,
+        )
 
     @property
     def t(self) -> Index:
@@ -147,7 +135,7 @@ class Planner:
     schedule: Schedule | None = None
     _data: dict[Any, Dataset] = field(default_factory=dict, repr=False)
     _designs: dict[Any, Design] = field(default_factory=dict, repr=False)
-    _problems: dict[Any, Problem] = field(default_factory=dict, repr=False)
+    _problems: dict[Any, SolvedProblem] = field(default_factory=dict, repr=False)
 
     def plan(self, experiment: Experiment) -> Plan:
         """Return the plan of an experiment, leaving any sweep aside."""
@@ -194,7 +182,7 @@ class Planner:
         ]
         return [key for key in keys if experiment[key] is None]
 
-    def _default(self, key: str, experiment: Experiment, problem: Problem) -> Any:
+    def _default(self, key: str, experiment: Experiment, problem: SolvedProblem) -> Any:
         if key == "algorithm.theta":
             return defaults.default_theta(problem.objective, problem.design.m)
         if key == "algorithm.offset":
@@ -225,7 +213,7 @@ class Planner:
             for k in experiment.kernels or ()
         )
 
-    def _problem(self, experiment: Experiment) -> Problem:
+    def _problem(self, experiment: Experiment) -> SolvedProblem:
         data, model = self._dataset(experiment), experiment.model
         loss, kernels = self.loss or named_loss(str(model.loss), model.delta), self._kernels(experiment, data)
         standardize = bool(experiment.data.standardize_target)
@@ -234,10 +222,10 @@ class Planner:
             y = data.targets(binary=loss.binary, standardize=standardize)
             require_problem_fits(len(kernels), data.n)
             self._designs[key] = Design.of(data.x, y, data.n, kernels)
-        problem = Problem(self._designs[key], Objective(loss, experiment["nu"], model.p), data.description)
+        problem = SolvedProblem(self._designs[key], Objective(loss, experiment["nu"], model.p), data.description)
         return self._problems.setdefault((key, model), problem)
 
-    def _algorithm(self, experiment: Experiment, problem: Problem) -> Algorithm:
+    def _algorithm(self, experiment: Experiment, problem: SolvedProblem) -> Algorithm:
         rule, Cq, m, p = experiment.algorithm.rule, experiment["Cq"], problem.design.m, problem.objective.p
         if rule == "dual":
             return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)

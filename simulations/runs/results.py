@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from triply.common.arrays import Array, Index
 from triply.common.errors import InputError, suggestion
+from triply.common.strict_json import json_ready
+from triply.common.tables import as_html
 from triply.common.writing import require_separate, write_csv
 
-from ..engine.draws import Index
-from ..inputs.settings import Experiment, json_ready
-from ..model.kernels import PHI
-from ..model.losses import Array
+from ..inputs.settings import Experiment
 from ..theory.limit import Limit
 from ..theory.optimum import Optimum
+from .constants import RunConstants
 from .estimates import BoundCheck, check_bound, end_of_overshoot, mean_and_stderr
 from .exponent import Fit, fit_exponent
 
@@ -32,7 +33,7 @@ class Run:
     chosen: tuple[str, ...] = field(repr=False)  # the settings that were chosen from the data
     point: dict[str, Any]  # its place in a sweep
     data: str  # what was read
-    constants: dict[str, float | None] = field(repr=False)
+    constants: RunConstants = field(repr=False)
     own_schedule: bool = field(repr=False)
     noise_gain: float | None = field(repr=False)  # of the features' noise, under a loss of unbounded slope
     optimum: Optimum
@@ -58,17 +59,16 @@ class Run:
     @property
     def offset(self) -> float:
         """That of the steps θ/(t + offset), or 0 under a user's own schedule."""
-        return 0 if self.own_schedule else self.constants["offset"] or 0
+        return 0 if self.own_schedule else self.constants.offset or 0
 
     @cached_property
     def _end_of_overshoot(self) -> float:
-        nu, L, m, theta = (self.constants[name] or 0 for name in ("nu", "L", "m", "theta"))
-        is_bounded = self.constants["M"] is not None
-        if is_bounded and m == 1:  # then every trajectory is multiplied alike
+        constants = self.constants
+        if constants.M is not None and constants.m == 1:  # then every trajectory is multiplied alike
             return 0
-        gamma = self.paths["gamma"][0] if "gamma" in self.paths else theta / (self.t + self.offset)
-        stiffness = nu if is_bounded else nu + L * PHI + (self.noise_gain or 0)
-        return end_of_overshoot(self.t, self.offset, gamma * stiffness, int(m))
+        gamma = self.paths["gamma"][0] if "gamma" in self.paths else (constants.theta or 0) / (self.t + self.offset)
+        through_loss = constants.L * constants.phi + (self.noise_gain or 0) if constants.M is None else 0
+        return end_of_overshoot(self.t, self.offset, gamma * (constants.nu + through_loss), constants.m)
 
     @cached_property
     def e(self) -> Array:
@@ -174,7 +174,12 @@ class Run:
 
         shown = self.table().iloc[self.decades()][["t", "e", "stderr", "gap", "feature_gap"]]
         lines = "".join(f"<p>{escape(line)}</p>" for line in [self.data, *self.notes])
-        return lines + shown.to_html(index=False, float_format="{:.4g}".format)
+        return lines + _in_html(shown)
+
+
+def _in_html(table: "pd.DataFrame") -> str:
+    cells = table.map(lambda value: f"{value:.4g}" if isinstance(value, float) else str(value))
+    return as_html(list(table), cells.to_numpy().tolist())
 
 
 def _cell(value: Any) -> Any:
@@ -266,4 +271,4 @@ class Sweep:
 
     def _repr_html_(self) -> str:
         last = self.table().loc[lambda table: table.t.shift(-1, fill_value=1) == 1, :"stderr"]
-        return str(last.to_html(index=False, float_format="{:.4g}".format))
+        return _in_html(last)

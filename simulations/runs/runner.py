@@ -21,7 +21,7 @@ from ..engine.state import Tables
 from ..inputs.settings import Experiment, load_experiment
 from ..model.kernels import Kernel, require_matching_samplers
 from ..model.losses import Loss
-from ..model.problem import Schedule
+from ..model.rules import Schedule
 from .memory import refusing_exhaustion, require_results_fit
 from .plan import Plan, Planner
 from .results import Run, Sweep
@@ -168,7 +168,7 @@ def _share(progress: Progress | None, number: int, count: int) -> Progress | Non
 
 
 def simulate(
-    experiment: Experiment | str | Path | Mapping[str, Any],
+    experiment: Experiment | Plan | str | Path | Mapping[str, Any],
     *,
     loss: Loss | None = None,
     kernels: Sequence[Kernel] | None = None,
@@ -182,7 +182,7 @@ def simulate(
     """Estimate e_t = E‖H_t − F_*‖² by Monte Carlo. An experiment with a `[sweep]` gives a `Sweep` of runs.
 
     Args:
-        experiment: an `Experiment`, or anything that `load_experiment` reads.
+        experiment: an `Experiment`, anything that `load_experiment` reads, or a `Plan` that is already made.
         loss, kernels, schedule: a user's own, in place of the experiment's. `schedule` maps an array of t to γ_t.
         workers: the number of processes. By default all cores, unless the run is short. It changes no result.
         scheduler: the address of a dask scheduler to run on instead.
@@ -193,10 +193,12 @@ def simulate(
     path = None if out is None else Path(out)
     if path and path.suffix != ".npz":
         raise InputError(f"a saved run's name should end in .npz, not '{path.name}'")
-    if not isinstance(experiment, Experiment):
+    if isinstance(experiment, Plan) and (loss or kernels or schedule):
+        raise InputError("a plan already has its loss, kernels and schedule; give yours to its Planner")
+    if not isinstance(experiment, Experiment | Plan):
         experiment = load_experiment(experiment)
-    require_separate([path], experiment.files)
+    require_separate([path], (experiment.experiment if isinstance(experiment, Plan) else experiment).files)
     with sole_writer(path) if path else nullcontext():
-        plans = Planner(loss, kernels, schedule).plans(experiment)
+        plans = [experiment] if isinstance(experiment, Plan) else Planner(loss, kernels, schedule).plans(experiment)
         runs = run_plans(plans, workers=workers, scheduler=scheduler, out=path, overwrite=overwrite, progress=progress)
     return as_result(runs)

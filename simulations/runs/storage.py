@@ -15,6 +15,7 @@ from triply.common.writing import replacing
 from ..inputs.settings import Experiment
 from ..theory.limit import Limit
 from ..theory.optimum import Optimum
+from .constants import RunConstants
 from .memory import available, refusing_exhaustion
 from .results import Run, Sweep
 
@@ -28,7 +29,7 @@ def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         return {"$array": name}
     if isinstance(value, Experiment):
         return value.as_dict()
-    if isinstance(value, Optimum | Limit):
+    if isinstance(value, Optimum | Limit | RunConstants):
         value = asdict(value)
     if isinstance(value, Mapping):
         return {key: _split(item, f"{name}.{key}", arrays) for key, item in value.items()}
@@ -53,7 +54,7 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run(record: dict[str, Any]) -> Run:
-    kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit}
+    kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit, "constants": RunConstants}
     parts = {name: record[name] and kind(**record[name]) for name, kind in kinds.items()}
     parts |= {"experiment": Experiment.parse(record["experiment"]), "chosen": tuple(record["chosen"])}
     return Run(**record | parts)

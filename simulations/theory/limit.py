@@ -10,8 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
+from triply.common.arrays import Array
+
 from ..model.kernels import GAUSSIAN, Kernel
-from ..model.losses import Array
 from ..model.problem import Design, Objective
 from .optimum import Optimum
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from triply.common.arrays import Array
 from triply.common.errors import InputError
 
-from ..model.losses import Array
 from ..model.problem import Design, Objective
 from ..model.weights import kernel_weights
 

@@ -35,8 +35,8 @@ def show(monkeypatch):
 @pytest.mark.parametrize("end", [0, -1])
 @pytest.mark.parametrize("name", SLIDERS)
 def test_every_slider_at_either_end(show, name, end):
-    values = Choices().changed(name, SLIDERS[name].stops[end])
-    assert not values.complaint and SLIDERS[name].stops[values.nearest_stop(name)] == getattr(values, name)
+    values = Choices().changed(name, SLIDERS[name][end])
+    assert not values.complaint and SLIDERS[name][values.nearest_stop(name)] == getattr(values, name)
     last = show(values)[-1]
     assert 'id="hypotheses"' in last and ("Measured for" in last or "should be at least m^(1/p)" in last)
 

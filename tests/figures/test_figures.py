@@ -86,6 +86,6 @@ def test_the_command_draws_from_a_saved_run(triply, tmp_path):
 def test_results_display_in_a_notebook():
     run = simulate(small())
     assert "<table" in run._repr_html_() and "<td>refuted</td>" in check("ct")._repr_html_()
-    assert simulate(small(sweep={"theta": [1, 2]}))._repr_html_().count("<tr>") == 2
+    assert simulate(small(sweep={"theta": [1, 2]}))._repr_html_().count("<tr><td>") == 2
     assert r"$$\begin{aligned}" in constants(run)._repr_markdown_()
     assert draw("convergence", run)._repr_png_().startswith(b"\x89PNG")

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import sympy as sp
 from support import ROOT, small, strict_json
 
 from triply.simulations import InputError, Planner, simulate
-from triply.verify import PROOFS, bound_curve, constants, derive, matches_print, shipped
+from triply.verify import HYPOTHESES, PROOFS, bound_curve, constants, derive, matches_print, shipped
 from triply.verify.algebra.formulas import positive
 from triply.verify.algebra.kernel import Equation
 
@@ -149,3 +150,21 @@ def test_the_repaired_bounds_hold_at_every_checkpoint(number):
     ):
         assert not bound.failed
         assert (run.e + 3 * run.stderr < bound.curve(run.t)).all()
+
+
+def test_rewording_a_hypothesis_changes_no_number(monkeypatch):
+    def numbers():
+        result = constants(**VALUES | {"theta": 10, "offset": 0})
+        return [(bound.R0, bound.beta1, bound.beta2, bound.e_bound) for bound in result.bounds().values()]
+
+    before = numbers()
+    for id, hypothesis in HYPOTHESES.items():
+        monkeypatch.setitem(HYPOTHESES, id, replace(hypothesis, text="reworded", run_text="", role=""))
+    assert numbers() == before and before[0][0] is None
+
+
+def test_a_bound_on_the_command_line_plans_once(triply, monkeypatch):
+    planned, real = [], Planner.plans
+    monkeypatch.setattr(Planner, "plans", lambda *arguments: planned.append(1) or real(*arguments))
+    assert "Your bound" in triply("simulate", "ripple", "--set", "points=9", "--set", "steps=9", "--bound", "9/t").out
+    assert len(planned) == 1

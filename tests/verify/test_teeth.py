@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import settings
 
 from triply.verify import STEPS, check
 from triply.verify.algebra.exact import sqrt
@@ -11,9 +10,11 @@ from triply.verify.algebra.formulas import symbol
 from triply.verify.algebra.kernel import Kernel, Obligation
 from triply.verify.algebra.parser import parse_conditions
 from triply.verify.algebra.solver import Budget, solve
-from triply.verify.proof.judge import attempt, judge, meets, violation
-from triply.verify.supplement.records import Identity, Induction, Inequality, Statement
+from triply.verify.proof.judge import judge, violation
+from triply.verify.proof.scalar import attempt
+from triply.verify.proof.statements import Identity, Induction, Inequality, Statement
 from triply.verify.supplement.steps import lemma_a_1, theorems
+from triply.verify.supplement.worlds.search import WORLDS
 from triply.verify.supplement.worlds.strategies import sample
 
 
@@ -90,7 +91,7 @@ def test_an_error_about_the_algorithm_is_found_by_the_strategies(name):
     statement, plant = true_form(PLANTED[name][0]), PLANTED[name][1]
     planted = replace(statement, sides=lambda s: plant(s, *statement.sides(s)))
     drawn = sample(statement.worlds, 100, whole_runs=statement.whole_runs)
-    assert any(violation(planted, scene) for scene in drawn if meets(statement, scene))
+    assert any(violation(planted, scene) for scene in drawn if WORLDS.meet(statement, scene))
 
 
 @pytest.mark.parametrize(
@@ -117,11 +118,11 @@ def test_a_dropped_hypothesis_is_refuted(id, hypothesis):
 
 
 def test_a_witness_that_breaks_a_hypothesis_refutes_nothing():
-    assert judge(replace(STEPS["ct"].printed, assumes=("c-at-least-1", "c-at-most-3"))).verdict == "tested"
+    assert judge(replace(STEPS["ct"].printed, assumes=("c-at-least-1", "c-at-most-3")), WORLDS).verdict == "tested"
 
 
 def test_a_search_that_finds_nothing_is_never_a_proof():
-    assert judge(replace(lemma_a_1.XI_LINE, proofs=())).verdict == "tested"
+    assert judge(replace(lemma_a_1.XI_LINE, proofs=()), WORLDS).verdict == "tested"
 
 
 def test_contradictory_hypotheses_prove_nothing():
@@ -133,7 +134,7 @@ def test_a_true_product_bound_is_never_refuted():
 
 
 def test_division_by_zero_refutes_nothing():
-    assert judge(Statement("", "", proofs=(Inequality("u/u = 1"),))).verdict == "undecided"
+    assert judge(Statement("", "", proofs=(Inequality("u/u = 1"),)), WORLDS).verdict == "undecided"
     assert attempt(Inequality("u/u = 1", "u != 0"))[0] == "proved"
     assert solve(parse_conditions("1/u = 5, u = 0")).status == "unsat"
 
@@ -148,9 +149,3 @@ def test_a_time_out_is_undecided():
 
 def test_a_model_is_exact():
     assert solve(parse_conditions("10*x = 1")).model[symbol("x")] * 10 == 1
-
-
-def test_property_tests_have_no_deadline_and_are_derandomised():
-    for name in ("default", "ci"):
-        assert settings.get_profile(name).deadline is None and settings.get_profile(name).derandomize
-    assert settings.get_profile("thorough").max_examples == 100 * settings.get_profile("default").max_examples

@@ -98,7 +98,11 @@ class Condition:
             difference = evaluate(self.left, values) - evaluate(self.right, values)
         except Undefined:
             return False
-        return exact.sign(difference) in _ALLOWED_SIGNS[self.relation]
+        return self.allows(exact.sign(difference))
+
+    def allows(self, sign: int | None) -> bool:
+        """Return whether it holds when left − right has this sign."""
+        return sign in _ALLOWED_SIGNS[self.relation]
 
     def _sides(self, printer: Callable[[sp.Expr], str], names: Mapping[str, str]) -> str:
         if self.left.is_number and not self.right.is_number:

@@ -16,7 +16,7 @@ from typing import NamedTuple, NoReturn
 
 import sympy as sp
 
-from triply.simulations import InputError
+from triply.common.errors import InputError
 
 from .formulas import Condition, Wholes, less, log, needs, power_needs, symbol
 

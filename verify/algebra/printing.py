@@ -51,8 +51,14 @@ def latex(expression: sp.Expr, notation: Mapping[str, str] | None = None) -> str
 _IN_PROSE = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"},
-    **{"<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$", "<": "$<$", ">": "$>$"},
+    **{"<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$", "<": "$<$", ">": "$>$", "≈": r"$\approx$"},
 }
+
+
+def latex_number(value: float) -> str:
+    """Return a number to four digits."""
+    mantissa, _, exponent = f"{value:.4g}".partition("e")
+    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
 def latex_prose(words: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from triply.simulations import InputError, write_text
+from triply.common.errors import InputError
+from triply.common.writing import write_text
 
 from .kernel import SMTLIB_HEADING, Obligation
 

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from triply.simulations import InputError
+from triply.common.errors import InputError
 
 from .parser import FUNCTIONS, names_in, plain_name
 

@@ -1,35 +1,23 @@
-"""Deriving ν′, β1, β2, R0 and R from a proof file. The algebra here only proposes; `derivation_rule` decides."""
+"""Deriving ν′, β1, β2, R0 and R from a proof file. The algebra here only proposes; `rule` decides."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from triply.simulations import InputError, read_toml
+from triply.common.errors import InputError
 
 from ..algebra.conditions import conditions_to_add
 from ..algebra.expansions import expand_at_infinity
 from ..algebra.formulas import Condition, as_positive, as_real, at_most, defined, positive, symbol
 from ..algebra.kernel import Equation, Failure, Inapplicable, Kernel, Proof
-from ..algebra.parser import parse_formula
-from ..algebra.printing import latex, text
+from ..algebra.printing import text
 from .proof_file import NOW, Premises, ProofFile, T, read_premises
 from .rule import PARTS, ROOT_E, TAU, Coefficient, Derived, Form, direction, in_tau, obligation, root, stated_first
 
-PROOFS = Path(__file__).parents[1] / "supplement" / "derivations"
 NAMES = ("nu_prime", "beta1", "beta2", "Q0", "R0", "R", "e_bound")
-INPUTS = ("kappa", "phi", "M", "L", "nu", "p", "Cq", "theta", "m", "norm", "offset", "max_psi")
 PATIENCE = 4  # seconds of work for one question to the solver
-
-# Each name's LaTeX, and the names in a user's file that would look the same.
-_NOTATION = {
-    "Cq": ("C_q", {"C_q"}),
-    "norm": (r"\|F_*\|", set()),
-    "offset": ("t_0", {"t0", "t_0"}),
-    "e_bound": ("C", {"C"}),
-}
 
 
 @dataclass(frozen=True)
@@ -45,8 +33,8 @@ class Certificate:
 class Derivation:
     """A proof's constants as sympy expressions, in positive symbols. Its claim is e_t ≤ e_bound/(t + shift).
 
-    A user's file has a `certificate`, and has no `R` or `e_bound` unless that holds a proof. The shipped files have
-    none: the supplement's formulas are shown as they are printed, and the tests certify the others.
+    A user's file has a `certificate`, and has no `R` or `e_bound` unless that holds a proof. Without one,
+    the formulas stand as they come.
     """
 
     title: str
@@ -151,20 +139,10 @@ class Derivation:
         names = (part.symbols if isinstance(part, Condition) else part.free_symbols for part in parts)
         return {name.name for name in set().union(*names) - {T, NOW}}
 
-    @property
-    def notation(self) -> dict[str, str]:
-        """The LaTeX of the names that have a customary one, unless the file has a name that looks like it."""
-        return {name: shown for name, (shown, alike) in _NOTATION.items() if alike.isdisjoint(self.premises.meanings)}
-
     def _repr_latex_(self) -> str:
-        notation = self.notation
-        rows = [
-            f"{latex(positive(name), notation)} &= {latex(value, notation)}" for name, value in self.formulas().items()
-        ]
-        if self.certificate and self.certificate.proof:
-            rows += [rf"&\text{{if }} {condition.latex(notation)}" for condition in self.certificate.conditions]
-        body = r" \\ ".join(rows)
-        return rf"$$\begin{{aligned}} {body} \end{{aligned}}$$"
+        from .typesetting import aligned_formulas
+
+        return f"$${aligned_formulas(self)}$$"
 
 
 def _refuse_wrong_directions(premises: Premises, kernel: Kernel) -> None:
@@ -273,51 +251,18 @@ def _refuse_collisions(derivation: Derivation) -> None:
                 raise InputError(f"{name} is the name of a derived constant; rename yours, for example as {name}_own")
 
 
-@cache
-def shipped(name: str) -> Derivation:
-    """Return the derivation of `printed`, `theorem_a`, `theorem_a_tight` or `theorem_b`."""
-    premises = read_premises(ProofFile.parse(read_toml(PROOFS / f"{name}.toml")), INPUTS)
-    title = "As printed" if name == "printed" else premises.file.title  # a copy is not so titled
-    return Derivation(title, premises, _form(premises, Kernel()))
-
-
-def derive(proof: str | Path | None = None) -> Derivation:
-    """Derive the constants of a proof file: by default the supplement's own, from (41) and (42) to (44)."""
-    if proof is None:
-        return shipped("printed")
-    return _derive_own(ProofFile.parse(read_toml(Path(proof))))
+def derive_unchecked(file: ProofFile) -> Derivation:
+    """Return the formulas that a file leads to, without asking whether they give a bound."""
+    premises = read_premises(file)
+    return Derivation(file.title, premises, _form(premises, Kernel()))
 
 
 @lru_cache(maxsize=8)
-def _derive_own(file: ProofFile) -> Derivation:
-    premises = read_premises(file, INPUTS)
+def derive_certified(file: ProofFile) -> Derivation:
+    """Return a file's formulas, with a proof of its bound or the reason for none."""
+    premises = read_premises(file)
     kernel = Kernel(patience=PATIENCE)
     _refuse_wrong_directions(premises, kernel)
-    derivation = Derivation(premises.file.title, premises, _form(premises, kernel))
+    derivation = Derivation(file.title, premises, _form(premises, kernel))
     _refuse_collisions(derivation)
     return replace(derivation, certificate=certify(premises, derivation.form, kernel))
-
-
-_Q0 = "2*sqrt(2)*sqrt(kappa)*L*M*(kappa + phi)*theta^2"
-_EXCESS = "(2*nu*(p - 1)/(2*p*Cq)*theta - 1)"
-AS_PRINTED = {
-    "nu_prime": "nu*(p - 1)/(2*p*Cq)",
-    "beta1": "4*sqrt(2)*sqrt(kappa)*L*M*(kappa + phi)*theta^2",
-    "beta2": "kappa*M^2*(1 + nu*theta)^2*theta^2",
-    "Q0": _Q0,
-    "R0": f"({_Q0} + sqrt(({_Q0})^2 + {_EXCESS}*kappa*M^2*(1 + nu*theta)^2*theta^2))/{_EXCESS}",
-}  # copied from the supplement, only to be compared with
-
-
-def matches_print(derivation: Derivation) -> dict[str, bool]:
-    """Return, for each constant that the supplement prints, whether the derived one equals it.
-
-    It is empty for a derivation that is not written in the supplement's constants.
-    """
-    if not {"kappa", "M", "nu", "theta"} <= derivation.premises.meanings.keys():
-        return {}
-    return {
-        name: Equation(name, getattr(derivation, name), as_positive(parse_formula(source).expression)).is_identity()
-        for name, source in AS_PRINTED.items()
-        if getattr(derivation, name) is not None
-    }

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
+from typing import Self
 
 import sympy as sp
 from pydantic import Field
 
-from triply.simulations import InputError, Table
+from triply.common.errors import InputError
+from triply.common.files import Section, read_toml
+from triply.common.symbols import SYMBOLS
 
 from ..algebra.formulas import Condition, at_most, less, substituted, symbol
 from ..algebra.parser import (
@@ -30,7 +34,7 @@ MAY_BE_ZERO = ("L", "norm", "offset")
 MAX_TERMS = 3000
 
 
-class ProofFile(Table):
+class ProofFile(Section):
     title: str = "Adapted"
     assume: tuple[str, ...] = Field((), max_length=50)
     step: str
@@ -39,6 +43,10 @@ class ProofFile(Table):
     first: str | None = None
     first_at: int = Field(1, ge=1, le=10**6)
     error: str = "1"
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        return cls.parse(read_toml(Path(path)))
 
 
 @dataclass(frozen=True)
@@ -198,8 +206,8 @@ def _refuse_leftovers(premises: Premises) -> None:
             raise InputError(f"{key}: it should be a constant, but it depends on t")
 
 
-def read_premises(file: ProofFile, known: Iterable[str] = ()) -> Premises:
-    """Parse a derivation file. The `known` names are constants, however they are spelled."""
+def read_premises(file: ProofFile) -> Premises:
+    """Parse a derivation file."""
     if file.first is None and file.first_at > 1:
         raise InputError("first_at needs first, the bound on that term")
     definitions, bounded = _sort_substitutions(file, Scope(term=_term))
@@ -221,7 +229,7 @@ def read_premises(file: ProofFile, known: Iterable[str] = ()) -> Premises:
     assumptions = _assumptions(file, scope, {T, NOW, NEXT, *bounded.values()})
     texts = (*file.assume, file.step, *file.substitute, file.first or "", file.error)
     sides = {side.name for condition in assumptions for side in (condition.left, condition.right) if side.is_Symbol}
-    refuse_misreadings(Usage(texts, "e", "t", replaced, {*known, *sides}))
+    refuse_misreadings(Usage(texts, "e", "t", replaced, {*SYMBOLS, *sides}))
     names = {plain_name(name) for source in texts for name in names_in(source)}
     meanings = {name: scope.formulas.get(name, Formula(symbol(name))).expression for name in names}
     premises = Premises(

@@ -1,102 +1,28 @@
-"""Computing a statement's verdict."""
+"""Reaching a statement's verdict: replay its witnesses, try its proofs, and failing those search its worlds."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
-from ..algebra.exact import Number, show, sign
-from ..algebra.formulas import as_positive, evaluate
-from ..algebra.kernel import Equation, Failure, Kernel, Obligation
-from ..algebra.parser import define, parse_conditions
-from ..recursion import check_recursion
-from ..supplement.hypotheses import HYPOTHESES
-from ..supplement.records import Identity, Induction, Inequality, Proof, Statement, Verdict
-from ..supplement.worlds.scenes import Scene
+from ..algebra.exact import sign
+from .outcomes import Counterexample, Outcome
+from .scalar import Attempt, attempt
+from .statements import Scene, Statement, Verdict
 
-SEARCHED_WORLDS = 10  # the tests search many more
-_STRENGTH = ("refuted", "undecided", "tested", "proved")
+Dropped = frozenset[str]
 
 
 @dataclass(frozen=True)
-class Counterexample:
-    """Values that were put into the statement. It says left `relation` right, and these break that."""
+class Worlds:
+    """All that the judge needs to know of a subject."""
 
-    where: str
-    left: Number
-    right: Number
-    relation: str = "≤"
-    scene: Scene | None = None
-    steps: tuple[str, ...] = ()
+    is_met: Callable[[str, Scene], bool]  # whether a hypothesis holds in a scene
+    candidates: Callable[[Statement, Dropped], Iterable[Scene]]  # where to search for a counterexample
 
-    def trace(self) -> list[str]:
-        return self.scene.trace() if self.scene else list(self.steps)
-
-    def __str__(self) -> str:
-        return f"{self.where}: {show(self.left)} {'≠' if self.relation == '=' else '>'} {show(self.right)}"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A statement's verdict, and `method`: how it was reached."""
-
-    statement: Statement
-    verdict: Verdict
-    method: str
-    assumed_facts: tuple[str, ...] = ()
-    witnesses: tuple[Counterexample, ...] = ()
-
-
-_Attempt = tuple[Verdict, str, Counterexample | None]
-
-
-def _inequality(proof: Inequality, dropped: frozenset[str]) -> _Attempt:
-    scope = define(proof.define)
-    kernel = Kernel()
-    sources = [proof.setting, *(source for name, source in proof.given.items() if name not in dropped)]
-    hypotheses = tuple(condition for source in sources if source for condition in parse_conditions(source, scope))
-    for goal in parse_conditions(proof.goal, scope):
-        outcome = kernel.check(Obligation(proof.name, hypotheses, goal))
-        if not isinstance(outcome, Failure):
-            continue
-        answer = outcome.answer
-        has_model = answer.status == "sat" and outcome.side_condition is None
-        if has_model and all(c.holds(answer.model) for c in (*hypotheses, goal.negated())):
-            where = ", ".join(f"{name} = {show(value)}" for name, value in answer.model.items())
-            left, right = evaluate(goal.left, answer.model), evaluate(goal.right, answer.model)
-            steps = (*(f"met: {condition}" for condition in hypotheses), f"broken: {goal}")
-            return (
-                "refuted",
-                "z3",
-                Counterexample(where, left, right, "=" if goal.relation == "=" else "≤", None, steps),
-            )
-        return "undecided", outcome.reason, None
-    if kernel.ask(hypotheses).status != "sat":
-        return "undecided", f"the hypotheses of the {proof.name} could not be shown to be satisfiable", None
-    return "proved", "z3", None
-
-
-def _induction(proof: Induction, dropped: frozenset[str]) -> _Attempt:
-    added = [source for name, source in proof.given.items() if name not in dropped]
-    result = check_recursion({**proof.file, "assume": [*proof.file.get("assume", ()), *added]})
-    if (witness := result.witness) is None:
-        return result.verdict, result.reason or "induction", None
-    values = ", ".join(f"{name} = {value}" for name, value in witness.parameters.items())
-    term, steps = witness.sequence[witness.index - witness.start], tuple(result.lines()[1:])
-    return "refuted", "induction", Counterexample(f"{values}, t = {witness.index}", term, witness.bound, steps=steps)
-
-
-@cache
-def attempt(proof: Proof, dropped: frozenset[str] = frozenset()) -> _Attempt:
-    """Return a proof's verdict, the prover or else the reason, and any replayed counterexample."""
-    if isinstance(proof, Identity):
-        outcome = Kernel().check(Equation(proof.name, *map(as_positive, proof.sides())))
-        return ("undecided", outcome.reason, None) if isinstance(outcome, Failure) else ("proved", "sympy", None)
-    return _inequality(proof, dropped) if isinstance(proof, Inequality) else _induction(proof, dropped)
-
-
-def meets(statement: Statement, scene: Scene, dropped: frozenset[str] = frozenset()) -> bool:
-    """Return whether a scene meets every hypothesis that the statement makes."""
-    return all(HYPOTHESES[name].met(scene) for name in statement.hypotheses if name not in dropped)
+    def meet(self, statement: Statement, scene: Scene, dropped: Dropped = frozenset()) -> bool:
+        """Return whether a scene meets every hypothesis that the statement makes."""
+        return all(self.is_met(name, scene) for name in statement.hypotheses if name not in dropped)
 
 
 def violation(statement: Statement, scene: Scene) -> Counterexample | None:
@@ -108,63 +34,85 @@ def violation(statement: Statement, scene: Scene) -> Counterexample | None:
     return Counterexample(str(scene), left, right, statement.relation, scene) if broken else None
 
 
-def _candidates(statement: Statement, dropped: frozenset[str]) -> Iterator[Scene]:
-    from ..supplement.worlds.strategies import sample
-
-    count = SEARCHED_WORLDS * (5 if dropped else 1)
-    for kind in dict.fromkeys([statement.worlds, *(["any"] if dropped else [])]):
-        for scene in sample(kind, count, whole_runs=statement.whole_runs):
-            yield scene
-            for constant in sorted({HYPOTHESES[name].bounds for name in dropped} - {""}):
-                world = replace(scene.world, name=f"a drawn world with {constant} understated", understated=constant)
-                yield replace(scene, world=world)
+class _Replayed(NamedTuple):
+    counterexamples: tuple[Counterexample, ...]
+    scenes: int  # that met the hypotheses
 
 
-def _replay(statement: Statement, scenes: Iterable[Scene], dropped: frozenset[str]) -> tuple[list[Counterexample], int]:
-    """Return the counterexamples among the scenes that meet the hypotheses, and how many do."""
-    outcomes = []
+def _replay(statement: Statement, scenes: Iterable[Scene], worlds: Worlds, dropped: Dropped) -> _Replayed:
+    found = []
     for scene in scenes:
-        if meets(statement, scene, dropped):
-            try:
-                outcomes.append(violation(statement, scene))
-            except (TypeError, ZeroDivisionError):
-                if not dropped:  # only a dropped hypothesis may leave a constant undefined
-                    raise
-    return [found for found in outcomes if found], len(outcomes)
+        try:
+            if worlds.meet(statement, scene, dropped):
+                found.append(violation(statement, scene))
+        except (TypeError, ZeroDivisionError):
+            if not dropped:  # only a dropped hypothesis may leave a constant undefined
+                raise
+    return _Replayed(tuple(filter(None, found)), len(found))
+
+
+@dataclass(frozen=True)
+class _Support:
+    """What a statement's proof rests on: its scalar proofs, and the outcomes of its parts."""
+
+    attempts: list[Attempt]
+    parts: list[Outcome]
+
+    @property
+    def verdicts(self) -> set[Verdict]:
+        return {attempt.verdict for attempt in self.attempts} | {part.verdict for part in self.parts}
+
+    @property
+    def counterexamples(self) -> tuple[Counterexample, ...]:
+        return tuple(attempt.counterexample for attempt in self.attempts if attempt.counterexample)
+
+    @property
+    def method(self) -> str:
+        return " and ".join(dict.fromkeys(attempt.method for attempt in self.attempts)) or "through its parts"
+
+    def facts(self, statement: Statement) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*statement.facts, *(fact for part in self.parts for fact in part.assumed_facts))))
+
+    def failure(self, statement: Statement) -> Outcome:
+        """Return the outcome where something that the proof needs is false or undecided."""
+        undecided = [attempt.method for attempt in self.attempts if attempt.verdict == "undecided"]
+        broken = [part for part in self.parts if part.verdict in ("refuted", "undecided")]
+        reasons = [*undecided, *(f"its proof needs: {part.statement.text}" for part in broken)]
+        witnesses = (*self.counterexamples, *(witness for part in self.parts for witness in part.witnesses))
+        return Outcome(statement, "undecided", next(iter(reasons), "a scalar step of its proof fails"), (), witnesses)
+
+
+def _support(statement: Statement, worlds: Worlds, dropped: Dropped) -> _Support:
+    attempts = [attempt(proof, dropped & set(getattr(proof, "given", ()))) for proof in statement.proofs]
+    return _Support(attempts, [judge(part, worlds, dropped) for part in statement.parts])
+
+
+def _proof_survives(statement: Statement, dropped: Dropped) -> bool:
+    """A claim may use a hypothesis in the step from its scalar core, where no solver would notice its loss."""
+    in_proofs = {name for proof in statement.proofs for name in getattr(proof, "given", ())}
+    return statement.sides is None or dropped <= in_proofs
+
+
+def _searched(statement: Statement, support: _Support, worlds: Worlds, dropped: Dropped) -> Outcome:
+    search = _replay(statement, worlds.candidates(statement, dropped) if statement.sides else (), worlds, dropped)
+    if search.counterexamples:
+        return Outcome(statement, "refuted", "found by search in an exact world", witnesses=search.counterexamples[:1])
+    if support.verdicts & {"refuted", "undecided"}:
+        return support.failure(statement)
+    if not search.scenes:
+        return Outcome(statement, "undecided", "no world met its hypotheses")
+    return Outcome(statement, "tested", "searched in exact worlds", support.facts(statement))
 
 
 @cache
-def judge(statement: Statement, dropped: frozenset[str] = frozenset()) -> Outcome:
-    """Replay the statement's witnesses, then try its proofs, and failing those search for a counterexample."""
+def judge(statement: Statement, worlds: Worlds, dropped: Dropped = frozenset()) -> Outcome:
+    """Return the statement's verdict without the hypotheses that are `dropped`."""
     dropped &= set(statement.hypotheses)
-    found, _ = _replay(statement, statement.witnesses, dropped)
-    if found:
-        return Outcome(statement, "refuted", "replayed in an exact world", witnesses=tuple(found))
-    attempts = [attempt(proof, dropped & set(getattr(proof, "given", ()))) for proof in statement.proofs]
-    scalar = tuple(found for _, _, found in attempts if found)
-    if scalar and statement.sides is None:
-        return Outcome(statement, "refuted", "replayed in exact arithmetic", witnesses=scalar)
-    parts = [judge(part, dropped) for part in statement.parts]
-    facts = tuple(dict.fromkeys((*statement.facts, *(fact for part in parts for fact in part.assumed_facts))))
-    weakest = min([v for v, _, _ in attempts] + [part.verdict for part in parts], key=_STRENGTH.index, default="tested")
-    unproved = dropped - {name for proof in statement.proofs for name in getattr(proof, "given", ())}
-    if weakest == "proved" and not (unproved and statement.sides):
-        return Outcome(
-            statement,
-            "proved",
-            " and ".join(dict.fromkeys(how for _, how, _ in attempts)) or "through its parts",
-            facts,
-        )
-
-    found, count = _replay(statement, _candidates(statement, dropped), dropped) if statement.sides else ([], 0)
-    if found:
-        return Outcome(statement, "refuted", "found by search in an exact world", witnesses=(found[0],))
-    if weakest in ("refuted", "undecided"):
-        reasons = [how for verdict, how, _ in attempts if verdict == "undecided"]
-        broken = [f"its proof needs: {part.statement.text}" for part in parts if part.verdict in _STRENGTH[:2]]
-        witnesses = (*scalar, *(witness for part in parts for witness in part.witnesses))
-        reason = [*reasons, *broken, "a scalar step of its proof fails"][0]
-        return Outcome(statement, "undecided", reason, witnesses=witnesses)
-    if not count:
-        return Outcome(statement, "undecided", "no world met its hypotheses")
-    return Outcome(statement, "tested", "searched in exact worlds", facts)
+    if witnesses := _replay(statement, statement.witnesses, worlds, dropped).counterexamples:
+        return Outcome(statement, "refuted", "replayed in an exact world", witnesses=witnesses)
+    support = _support(statement, worlds, dropped)
+    if support.counterexamples and statement.sides is None:
+        return Outcome(statement, "refuted", "replayed in exact arithmetic", witnesses=support.counterexamples)
+    if support.verdicts == {"proved"} and _proof_survives(statement, dropped):
+        return Outcome(statement, "proved", support.method, support.facts(statement))
+    return _searched(statement, support, worlds, dropped)

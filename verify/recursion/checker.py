@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from triply.simulations import InputError
+from triply.common.errors import InputError
 
 from ..algebra.exact import Undefined
 from ..algebra.formulas import Condition

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import sympy as sp
 from pydantic import BeforeValidator, Field
 
-from triply.simulations import InputError, Table, read_toml
+from triply.common.errors import InputError
+from triply.common.files import Section, read_toml
 
 from ..algebra.formulas import Condition, symbol
 from ..algebra.parser import Formula, Scope, define, located, names_in, parse_conditions, plain_name, shared_ranges
@@ -22,7 +23,7 @@ Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
-class RecursionFile(Table):
+class RecursionFile(Section):
     sequence: str = "e"
     index: str = "t"
     start: int = Field(1, ge=0, le=10**9)

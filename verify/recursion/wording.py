@@ -6,6 +6,8 @@ from typing import Any
 
 import sympy as sp
 
+from triply.common.tables import as_latex, as_text
+
 from ..algebra.exact import show
 from ..algebra.formulas import Condition, equal, symbol
 from ..algebra.kernel import Obligation
@@ -75,12 +77,9 @@ class Wording:
     def witness(self, witness: Witness) -> Iterator[str]:
         values = ", ".join(self.math(equal(symbol(name), value)) for name, value in witness.parameters.items())
         yield f"It first fails at {self.math(equal(self.recursion.t, witness.index))}, with {values}."
-        rows = [[self.math(self.recursion.t), self.math(self.recursion.now), "claimed bound", ""], *self._rows(witness)]
-        if self.as_latex:
-            body = [" & ".join(row).replace("≈", r"$\approx$") + r" \\" for row in rows]
-            yield "\n".join([r"\begin{tabular}{rrrl}", *body, r"\end{tabular}"])
-        else:
-            yield from (f"{k:>8} {term:>18} {bound:>18}  {mark}".rstrip() for k, term, bound, mark in rows)
+        columns = [self.math(self.recursion.t), self.math(self.recursion.now), "claimed bound", ""]
+        rows = [[self.prose(cell) for cell in row] for row in self._rows(witness)]
+        yield from [as_latex(columns, rows)] if self.as_latex else as_text(columns, rows).splitlines()
         yield "The last term of the replayed sequence repeats for ever, which is proved to meet the step."
 
     def _rows(self, witness: Witness) -> Iterator[list[str]]:

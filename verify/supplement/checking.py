@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
-from triply.simulations import InputError, suggestion
+from triply.common.errors import InputError, suggestion
+from triply.common.tables import as_html
 
 from ..algebra.exact import show
-from ..proof.judge import Outcome, judge
+from ..proof.judge import judge
+from ..proof.outcomes import Outcome
 from .hypotheses import HYPOTHESES
 from .records import Severity, Step
 from .steps import coefficients, conclusion, descent, lemma_5_2, lemma_a_1, theorems
+from .worlds.search import WORLDS
 
 STEPS: dict[str, Step] = {
     step.id: step
@@ -88,26 +90,33 @@ class Audit(list[Checked]):
         ]
 
     def _repr_html_(self) -> str:
-        rows = [("th", self.COLUMNS), *(("td", row) for row in self.rows())]
-        body = "".join("<tr>" + "".join(f"<{tag}>{escape(c)}</{tag}>" for c in row) + "</tr>" for tag, row in rows)
-        return f"<table>{body}</table>"
+        return as_html(self.COLUMNS, self.rows())
+
+
+def _step(id: str) -> Step:
+    for step in STEPS.values():
+        if step.id.lower() == id.lower():
+            return step
+    raise InputError(f"there is no step '{id}'; {suggestion(id, STEPS)}")
+
+
+def _hypotheses(step: Step) -> set[str]:
+    return {*step.printed.hypotheses, *(step.repaired.hypotheses if step.repaired else ())}
+
+
+def _checked(step: Step, dropped: frozenset[str]) -> Checked:
+    repaired = judge(step.repaired, WORLDS, dropped) if step.repaired else None
+    return Checked(step, judge(step.printed, WORLDS, dropped), repaired)
 
 
 def check(ids: str | Iterable[str] | None = None, *more: str, drop: str | Iterable[str] = ()) -> Audit:
     """Compute the verdicts of the named steps, or of all. `drop` removes hypotheses, to show what breaks."""
-    by_lower = {id.lower(): step for id, step in STEPS.items()}
     wanted = [*([ids] if isinstance(ids, str) else ids or ()), *more]
-    for id in wanted:
-        if id.lower() not in by_lower:
-            raise InputError(f"there is no step '{id}'; {suggestion(id, STEPS)}")
-    steps = [by_lower[id.lower()] for id in wanted] or list(STEPS.values())
+    steps = list(map(_step, wanted)) or list(STEPS.values())
     dropped = frozenset([drop] if isinstance(drop, str) else drop)
-    used = {step: {*step.printed.hypotheses, *(step.repaired.hypotheses if step.repaired else ())} for step in steps}
-    known = [name for name in HYPOTHESES if any(name in names for names in used.values())]
+    known = [id for id in HYPOTHESES if any(id in _hypotheses(step) for step in steps)]
     if unknown := sorted(dropped - set(known)):
         raise InputError(f"'{unknown[0]}' is not a hypothesis here, where they are: {', '.join(known) or 'none'}")
     if dropped and not wanted:
-        steps = [step for step in steps if dropped & used[step]]
-    return Audit(
-        Checked(s, judge(s.printed, dropped), judge(s.repaired, dropped) if s.repaired else None) for s in steps
-    )
+        steps = [step for step in steps if dropped & _hypotheses(step)]
+    return Audit(_checked(step, dropped) for step in steps)

@@ -4,8 +4,9 @@ import math
 from fractions import Fraction
 
 from ...algebra.exact import Number, maximum, sqrt
+from ...proof.statements import Identity, Inequality, Statement
 from ..hypotheses import AS_PRINTED, STANDING
-from ..records import Identity, Inequality, Statement, Step
+from ..records import Step
 from ..worlds.scenes import Scene
 from ..worlds.witnesses import OVERSHOOT, TIMID, UNDRAWN, UNFLOORED
 from ..worlds.world import lin

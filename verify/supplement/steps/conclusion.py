@@ -2,10 +2,11 @@
 
 from ...algebra.exact import Number, sqrt
 from ...algebra.parser import parse_formula
-from ...constants.derivation import AS_PRINTED as PRINTED_FORMULAS
-from ...constants.derivation import derive
+from ...proof.statements import Identity, Induction, Inequality, Statement
 from ..hypotheses import AS_PRINTED
-from ..records import Identity, Induction, Inequality, Statement, Step
+from ..printed import AS_PRINTED as PRINTED_FORMULAS
+from ..printed import derive
+from ..records import Step
 from ..worlds.scenes import Scene
 from ..worlds.witnesses import MANY
 from ..worlds.world import lin

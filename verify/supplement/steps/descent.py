@@ -4,8 +4,10 @@ import sympy as sp
 
 from ...algebra.exact import Number, sqrt
 from ...algebra.formulas import positive
+from ...proof.statements import Identity, Inequality, Statement, dot
 from ..hypotheses import ALGORITHM, AS_PRINTED
-from ..records import LINEARITY, REPRODUCING, Identity, Inequality, Statement, Step, dot
+from ..lemma_bounds import printed_noise_square, printed_step_square
+from ..records import LINEARITY, REPRODUCING, Step
 from ..worlds.scenes import Move, Scene
 from ..worlds.witnesses import MANY, ONE_KERNEL, UNEVEN
 from .lemma_5_2 import B_sq
@@ -42,8 +44,8 @@ def _regulariser_slope() -> tuple[sp.Expr, sp.Expr]:
 
 def _step_41(s: Scene) -> tuple[Number, Number]:
     w, gamma = s.world, s.world.gamma(s.t)
-    noise = s.mean(lambda move: w.kappa * (w.M * gamma * (1 + w.nu * move.c)) ** 2)
-    features = 2 * gamma * w.L * sqrt(w.kappa * B_sq(s, mended=False) * s.e(s.t))
+    noise = s.mean(lambda move: gamma**2 * printed_step_square(w, move.c))
+    features = 2 * gamma * sqrt(printed_noise_square(w, B_sq(s, mended=False), s.e(s.t)))
     return s.e(s.t + 1), s.mean(lambda move: _contracted(s, move)) + noise + features
 
 

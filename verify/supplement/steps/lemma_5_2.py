@@ -1,8 +1,10 @@
 """Lemma 5.2: how far the random features take F from its twin H."""
 
 from ...algebra.exact import Number, maximum
+from ...proof.statements import Inequality, Statement
 from ..hypotheses import AS_PRINTED, STANDING
-from ..records import LINEARITY, Inequality, Statement, Step
+from ..lemma_bounds import printed_mean_square, repaired_mean_square
+from ..records import LINEARITY, Step
 from ..worlds.scenes import Move, Scene
 from ..worlds.witnesses import NOISY, TWO_WEIGHTS
 
@@ -33,7 +35,7 @@ def _mean_increment(s: Scene) -> tuple[Number, Number]:
 def B_sq(s: Scene, *, mended: bool) -> Number:
     """Return B_{1,t}², with a_t^i as printed or `mended` to a_{t−1}^i. The random sum is taken in expectation."""
     total = s.expect(lambda x: x.squares) if mended else s.mean(lambda move: (move.after.history.a[:-1] ** 2).sum())
-    return 4 * (s.world.M * (s.world.kappa + s.world.phi)) ** 2 * total
+    return printed_mean_square(s.world, total)
 
 
 def _largest_mean_square(s: Scene) -> Number:
@@ -54,7 +56,7 @@ MEAN_SQUARE = Statement(
         ),
     ),
     facts=("martingale increments are orthogonal (here, given all the kernel draws)", LINEARITY),
-    sides=lambda s: (_largest_mean_square(s), (s.world.M * s.world.phi) ** 2 * s.expect(lambda x: x.squares)),
+    sides=lambda s: (_largest_mean_square(s), repaired_mean_square(s.world, s.expect(lambda x: x.squares))),
     whole_runs=True,
 )
 

@@ -1,8 +1,10 @@
 """Lemma A.1, with each line of its proof, and (48)."""
 
 from ...algebra.exact import Number, sqrt
+from ...proof.statements import Identity, Inequality, Statement, dot
 from ..hypotheses import AS_PRINTED
-from ..records import GRAM, LINEARITY, REPRODUCING, Identity, Inequality, Statement, Step, dot
+from ..lemma_bounds import printed_noise_square, printed_step_square
+from ..records import GRAM, LINEARITY, REPRODUCING, Step
 from ..worlds.scenes import Move, Scene
 from ..worlds.witnesses import NOISY, ONE_KERNEL, OPPOSED, PAIR
 from .lemma_5_2 import MEAN_SQUARE, B_sq
@@ -72,13 +74,13 @@ LAST_LINE = Statement(
             {"psi-at-least-1": "d <= 1"},
         ),
     ),
-    sides=lambda s: (_mixed(s), s.now.gamma**2 * _unit(s) * (1 + s.world.nu * s.now.c) ** 2),
+    sides=lambda s: (_mixed(s), s.now.gamma**2 * printed_step_square(s.world, s.now.c)),
 )
 PART_1 = Statement(
     "η²𝓜_t ≤ γ²κM²(1 + νc_t)²",
     r"\eta_t^2\mathcal{M}_t \le \gamma_t^2\kappa M^2(1+\nu c_t)^2",
     parts=(COMBINED_LINE, LAST_LINE),
-    sides=lambda s: (s.now.eta**2 * s.now.M, s.now.gamma**2 * _unit(s) * (1 + s.world.nu * s.now.c) ** 2),
+    sides=lambda s: (s.now.eta**2 * s.now.M, s.now.gamma**2 * printed_step_square(s.world, s.now.c)),
 )
 
 CENTRED = Inequality(
@@ -106,7 +108,7 @@ def _after_schwarz(s: Scene) -> Number:
 
 
 def _printed_bound(s: Scene, *, mended: bool) -> Number:
-    return _noise_factor(s) * sqrt(B_sq(s, mended=mended) * s.e(s.t))
+    return sqrt(printed_noise_square(s.world, B_sq(s, mended=mended), s.e(s.t)))
 
 
 def _eta_R(move: Move) -> Number:
@@ -204,7 +206,7 @@ STEPS = (
             "η²𝓜_t ≤ κM²(1 + νc_t)²",
             r"\eta_t^2\mathcal{M}_t \le \kappa M^2(1+\nu c_t)^2",
             AS_PRINTED,
-            sides=lambda s: (s.now.eta**2 * s.now.M, _unit(s) * (1 + s.world.nu * s.now.c) ** 2),
+            sides=lambda s: (s.now.eta**2 * s.now.M, printed_step_square(s.world, s.now.c)),
             witnesses=(Scene.of_kernels(ONE_KERNEL, 1),),
         ),
         "refuted",

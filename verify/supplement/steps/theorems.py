@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ...algebra.exact import Number, maximum, sqrt
+from ...proof.statements import Induction, Inequality, Statement
 from ..hypotheses import THEOREM_A, THEOREM_B
-from ..records import LINEARITY, TRIANGLE, Induction, Inequality, Statement, Step
+from ..records import LINEARITY, TRIANGLE, Step
 from ..worlds.scenes import Scene
 from .lemma_5_2 import MEAN_SQUARE
 

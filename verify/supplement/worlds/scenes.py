@@ -1,16 +1,18 @@
 """The supplement's quantities in a world: along given draws, or in expectation over all of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
+from triply.common.symbols import shown
 from triply.simulations import Draw, History
 
-from ...algebra.exact import Number, show, sqrt
-from ..bounds import exact_constant
+from ...algebra.exact import Number, show
+from ...constants.values import value_at
+from ..printed import shipped
 from .world import ONE, World
 
 
@@ -224,11 +226,14 @@ class Scene:
             error *= 1 + ((1 - world.gamma(k) * world.nu) ** 2 - 1) / world.m
         return error
 
+    def values(self, names: Iterable[str]) -> dict[str, Number]:
+        """Return the named constants of the world, and t."""
+        return {name: self.t if name == "t" else getattr(self.world, name) for name in names}
+
     def constant(self, proof: str, name: str) -> Number:
-        """Return a constant that is derived from a shipped proof file, at this world's values."""
-        names = ("kappa", "phi", "M", "L", "nu", "p", "Cq", "theta", "m", "offset")
-        values = {name: getattr(self.world, name) for name in names} | {"norm": sqrt(self.world.norm_sq)}
-        return exact_constant(proof, name, values)
+        """Return a constant that is derived from a shipped proof file, or None where it is undefined."""
+        formula = getattr(shipped(proof), name)
+        return value_at(formula, self.values(used.name for used in formula.free_symbols))
 
     def __str__(self) -> str:
         kernels = ", ".join(str(draw.kernel + 1) for draw in self.draws)
@@ -239,8 +244,10 @@ class Scene:
     def trace(self) -> list[str]:
         """Return the walk from H_1 = 0 to step t, a line at a time."""
         world = self.world
-        names = {"κ": world.kappa, "φ": world.phi, "M": world.M, "L": world.L, "ν": world.nu, "θ": world.theta}
-        names |= {"C_q": world.Cq, "offset": world.offset, "‖F_*‖²": world.norm_sq}
+        names = {
+            shown(name): getattr(world, name) for name in ("kappa", "phi", "M", "L", "nu", "theta", "Cq", "offset")
+        }
+        names[f"{shown('norm')}²"] = world.norm_sq
         lines = [f"{world.n} point(s), {world.m} kernel(s), p = {world.p}, " + _listed(names)]
         if self.draws:
             return lines + [f"t = {t}: {_step(move)}" for t, move in enumerate(self.path, 1)]

@@ -16,7 +16,7 @@ import numpy as np
 
 from triply.simulations import Draw, History, Literal, Rule
 
-from ...algebra.exact import Number, maximum, minimum, power, sign
+from ...algebra.exact import Number, maximum, minimum, power, sign, sqrt
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
@@ -147,6 +147,14 @@ class World:
     @cached_property
     def norm_sq(self) -> Number:
         return (self.optimum * self.optimal_values).sum()
+
+    @cached_property
+    def norm(self) -> Number:
+        return sqrt(self.norm_sq)
+
+    @cached_property
+    def max_psi(self) -> Number:
+        return 1 / minimum(*self.optimal_weights)
 
     @cached_property
     def intercepts(self) -> np.ndarray:

@@ -1,0 +1,24 @@
+"""A problem together with its theory."""
+
+from functools import cached_property
+
+from ..model.problem import Problem
+from .gain import noise_gain
+from .limit import LimitLaw, limit_law
+from .optimum import Optimum, find_optimum
+
+
+class SolvedProblem(Problem):
+    """What a problem alone decides. Each part is computed when it is first needed, and then kept."""
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return find_optimum(self.design, self.objective)
+
+    @cached_property
+    def noise_gain(self) -> float:
+        return noise_gain(self.design, self.objective, self.optimum)
+
+    @cached_property
+    def limit_law(self) -> LimitLaw:
+        return limit_law(self.design, self.objective, self.optimum)
