@@ -9,8 +9,18 @@ from triply.common.errors import InputError, suggestion
 
 from .settings import Column
 
+MAX_CELLS = 10**8
+MAX_COLUMNS = 10**5
 LEAST_ROWS = 10  # in which counting up is no accident
 _IDENTIFIER = re.compile(r"(?i:id|idx|index|row|rownames?|no\.?|#|unnamed: ?\d+(\.\d+)?|.*[ _.]id)|.*[a-z]I[dD]")
+
+
+def require_size(rows: int, columns: int) -> None:
+    """Refuse a table, in any format, that is too large to hold densely."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"its {columns} columns pass the limit of {MAX_COLUMNS}")
+    if rows * columns > MAX_CELLS:
+        raise InputError(f"{rows} rows of {columns} columns pass the limit of {MAX_CELLS:.0e} cells")
 
 
 def find_column(names: list[str], column: Column) -> str:

@@ -8,17 +8,9 @@ import pandas as pd
 
 from triply.common.errors import InputError
 
+from .columns import require_size
+
 ROW = re.compile(r"\s*[^\s,;]+(\s+(qid|\d+):[^\s:;]+)+\s*(#.*)?$")
-MAX_CELLS = 10**8
-MAX_COLUMNS = 10**5
-
-
-def require_size(rows: int, columns: int) -> None:
-    """Refuse a table, in any format, that is too large to hold densely."""
-    if columns > MAX_COLUMNS:
-        raise InputError(f"its {columns} columns pass the limit of {MAX_COLUMNS}")
-    if rows * columns > MAX_CELLS:
-        raise InputError(f"{rows} rows of {columns} columns pass the limit of {MAX_CELLS:.0e} cells")
 
 
 def _is_precomputed(x: np.ndarray) -> bool:

@@ -4,7 +4,6 @@ What cannot be read in exactly one way is refused, with its line and column.
 """
 
 import contextlib
-import csv
 import io
 import re
 from collections import Counter
@@ -16,14 +15,13 @@ from triply.common.errors import InputError
 from triply.common.files import read_text
 
 from . import libsvm
-from .columns import LEAST_ROWS, category, find_column
+from .cells import MISSING, is_numeric, split_rows
+from .columns import category, find_column, require_size
+from .headers import has_header, lacks_corner, title_lines, under_header, with_commented_header
 from .settings import DataSettings
 
 MAX_BYTES = 2**28
 SAMPLE_CHARACTERS = 2**16  # from which the separator is told, unless one line is longer
-MISSING = ["", "na", "<na>", "n/a", "nan", "null", "?", "-", "."]
-MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
-_DECORATED_NUMBER = r"[-+(]?\s*[$€£¥]?\s*[-+]?[\d.,'’ ]*\d[\d.,'’ ]*(e[-+]?\d+)?\s*[%$€£¥)]?-?"
 
 
 def read_table(settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
@@ -62,30 +60,12 @@ def _separator(lines: list[str]) -> str:
     return str(dialect.delimiter)
 
 
-def _with_commented_header(text: str, separator: str) -> str:
-    """Uncomment the names that numpy.savetxt writes above the first row, as in `# y,a,b`."""
-    found = re.match(r"((?:\s*#.*\n)*?)\s*# ?(.+\n)(?!\s*#)(.+)", text)
-    if found:
-        names, first = (pd.Series(_rows(line.strip(), separator)[0], dtype=str) for line in (found[2] + " ", found[3]))
-        if len(names) == len(first) and not _numeric(names).any() and _numeric(first).all():
-            return found[1] + text[found.start(2) :]
-    return text
-
-
-def _rows(text: str, separator: str) -> list[list[str]]:
-    try:
-        return list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"it cannot be split into cells ({error})") from None
-
-
 def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     """Return the table's cells as text, without empty rows and columns, comments or titles."""
     if "#" in text or text.startswith("sep="):
-        text = _with_commented_header(text, separator)
         text = re.sub(rf"(?m)^ *#([ #].*|[^\n{separator}]*)$|\Asep=.$", "", text)
-    widths = [len(row) for row in _rows(text, separator)]
-    libsvm.require_size(len(widths), max(widths))
+    widths = [len(row) for row in split_rows(text, separator)]
+    require_size(len(widths), max(widths))
     try:
         cells = pd.read_csv(
             io.StringIO(text),
@@ -103,9 +83,9 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     cells, filled = cells[filled > 0], filled[filled > 0]
     if cells.empty:
         raise InputError("it holds no data")
-    if _lacks_corner(cells, [widths[line - 1] for line in cells.index]):
+    if lacks_corner(cells, [widths[line - 1] for line in cells.index]):
         cells.iloc[0] = ["", *cells.iloc[0, :-1]]
-    titles = _title_lines(cells, filled)
+    titles = title_lines(cells, filled)
     if titles:
         remarks.append(f"skipped {titles} title line(s)")
     cells = cells.iloc[titles:]
@@ -115,78 +95,12 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     return cells.loc[:, (cells != "").any()]
 
 
-def _lacks_corner(cells: pd.DataFrame, widths: list[int]) -> bool:
-    """Return whether the first line names every column but a first one of row names, as R writes a table."""
-    first, *others = widths
-    is_one_short = first > 1 and set(others) == {first + 1} == {cells.shape[1]}
-    return (
-        is_one_short
-        and cells.iloc[1:, -1].ne("").any()
-        and cells.iloc[1:, 0].is_unique
-        and not _numeric(cells.iloc[0]).any()
-    )
-
-
-def _title_lines(cells: pd.DataFrame, filled: pd.Series) -> int:
-    """Count the short lines of text above the table. Unless a header follows them, each must be a single cell."""
-    usual = Counter(filled.tolist()[::-1]).most_common(1)[0][0]
-    full = (filled >= usual) | (filled == usual - 1) & (cells.iloc[:, 0] == "")
-    first = int(full.argmax())
-    above = [_numeric(row[row != ""]) for _, row in cells.iloc[: min(first, 50)].iterrows()]
-    headed = not _numeric(cells.iloc[first]).any()
-    return first if all(not row.all() and (headed or len(row) == 1) for row in above) else 0
-
-
-def _numeric(cells: pd.Series) -> pd.Series:
-    return cells.str.fullmatch(_DECORATED_NUMBER, case=False)
-
-
-def _counted_names(first: pd.Series) -> int:
-    """Return k if a line is 0, 1, ..., k − 1 as pandas names an array's columns, and at most a target's name more."""
-    names = first.tolist()[first.iloc[0] == "" :]
-    counted = next((k for k, name in enumerate(names) if name != str(k)), len(names))
-    is_whole = counted == len(names) or (
-        counted == len(names) - 1 and (names[-1] == "0" or not _numeric(first).iloc[-1])
-    )
-    return counted if is_whole and counted > 1 else 0
-
-
-def _has_header(cells: pd.DataFrame) -> bool:
-    first, body = cells.iloc[0], cells.iloc[1:201]
-    counted = _counted_names(first)
-    if counted and len(body) >= LEAST_ROWS:
-        inputs = body.iloc[:, int(first.iloc[0] == "") :].iloc[:, :counted]
-        has_no_wholes = inputs.apply(lambda column: column.str.contains("[.,]").all())
-        if has_no_wholes.any():  # so the whole number above that column is not one of its values
-            return True
-    numbers = body.apply(lambda column: _numeric(column).mean() > 0.5) if len(body) else first != first
-    present = ~first.str.lower().isin(MISSING)
-    if numbers.any():
-        named = ~_numeric(first)[numbers & present]
-        counting = first.tolist() in ([str(k + start) for k in range(len(first))] for start in (0, 1))
-    else:
-        named, counting = ~(body == first).any()[present], False
-    if counting or counted > 2 or named.any() != named.all():
-        raise InputError(f"line {first.name} could be a header or data; set header = true or false under [data]")
-    return bool(named.any())
-
-
 def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
+    if settings.header is not False:
+        text = with_commented_header(text, separator)
     cells = _cells(text, separator, remarks)
-    if _has_header(cells) if settings.header is None else settings.header:
-        header, cells = cells.iloc[0], cells.iloc[1:]
-        if header.iloc[0] == "" and cells.iloc[:, 0].is_unique:
-            remarks.append("skipped the unnamed first column of row labels")
-            header, cells = header.iloc[1:], cells.iloc[:, 1:]
-        if (header == "").any():
-            raise InputError(f"column {(header == '').idxmax() + 1} has no name on line {header.name}")
-        if _counted_names(header) and header.duplicated().iloc[-1]:
-            header = header.where(~header.duplicated(), "0.1")  # the target's name, as pandas would read it back
-        if header.duplicated().any():
-            raise InputError(f"two columns are named '{header[header.duplicated()].iloc[0]}'")
-        if (repeats := (cells == header).all(axis=1)).any():
-            raise InputError(f"line {repeats.idxmax()} repeats the header")
-        cells.columns = header.tolist()
+    if has_header(cells) if settings.header is None else settings.header:
+        cells = under_header(cells, remarks)
     else:
         cells.columns = [f"x{k + 1}" for k in range(cells.shape[1])]
     if cells.empty:
@@ -233,7 +147,7 @@ def _typed(cells: pd.Series, decimal: str, marks_are_text: bool) -> pd.Series:
         return plain.astype(object).astype(float)  # to_numeric may be off in the last digit
     units = cells.dropna().str.extract(r"^[-+]?[\d.,]+\s*(\D+)$")[0]
     measured = units.notna().all() and units.nunique() == 1
-    if unread.sum() < cells.notna().sum() or _numeric(cells.dropna()).all() or measured:
+    if unread.sum() < cells.notna().sum() or is_numeric(cells.dropna()).all() or measured:
         line = unread.idxmax()
         raise InputError(f"line {line}, column '{cells.name}': '{cells[line]:.40}' is not a plain number")
     return (written if marks_are_text else cells).map(category, na_action="ignore")

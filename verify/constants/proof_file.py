@@ -158,8 +158,9 @@ def _one(source: str, scope: Scope) -> Condition:
 
 def _replaced_name(source: str, rule: Condition) -> sp.Symbol:
     """Return the name on the left of a substitution."""
-    name = symbol(plain_name(names_in(source)[0])) if names_in(source) else None
-    if name not in (rule.left, rule.right) or name == T or not source.lstrip(" (").startswith(names_in(source)[0]):
+    spelling = next(iter(names_in(source)), "")
+    name = symbol(plain_name(spelling))
+    if name not in (rule.left, rule.right) or name == T or not source.lstrip(" (").startswith(spelling):
         raise InputError("the left side should be the name that is replaced")
     if NEXT in rule.symbols or (rule.left.has(name) and rule.right.has(name)):
         raise InputError(f"the right side may not mention {name} or e[t+1]")

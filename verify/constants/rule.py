@@ -137,15 +137,11 @@ class Derived:
         step, _, error = self.premises.stages[-1]
         constants = (form.shift, form.alpha.worst, form.beta1.worst, form.beta2.worst, form.first, form.error)
         varying = (form.alpha.varies, form.beta1.varies, form.beta2.varies)
-        if any(part.has(TAU) for part in constants) or any(
-            part.has(ROOT_E, positive("t")) for part in constants + varying
-        ):
+        if sp.Tuple(*constants).has(TAU) or sp.Tuple(*constants, *varying).has(ROOT_E, positive("t")):
             raise Inapplicable("a constant depends on t")
-        names = map(positive, ("alpha", "beta1", "beta2"))
-        general = in_tau(lemma().recursion.step.right, positive("shift"))
-        yield Equation(
-            "form of the step", in_tau(step, form.shift), general.xreplace(dict(zip(names, varying, strict=True)))
-        )
+        coefficients = dict(zip(map(positive, ("alpha", "beta1", "beta2")), varying, strict=True))
+        instance = in_tau(lemma().recursion.step.right, positive("shift")).xreplace(coefficients)
+        yield Equation("form of the step", in_tau(step, form.shift), instance)
         yield Equation("form of first", stated_first(self.premises, form.shift), form.first)
         yield Equation("form of error", as_positive(error), form.error)
         yield self._show("the contraction is at least α", form.alpha.bounded(form.shift, below=True))
