@@ -14,9 +14,10 @@ from .runs.constants import RunConstants
 from .runs.estimates import BoundCheck, mean_and_stderr
 from .runs.exponent import Fit
 from .runs.plan import Plan, Planner
-from .runs.results import Run, Sweep, differences, short_keys
+from .runs.results import Run, short_keys
 from .runs.runner import library_versions, run_plans, simulate
 from .runs.storage import load_run
+from .runs.sweeps import Sweep, differences
 from .theory.limit import Limit, LimitLaw
 from .theory.optimum import Optimum
 

@@ -24,8 +24,9 @@ from ..model.losses import Loss
 from ..model.rules import Schedule
 from .memory import refusing_exhaustion, require_results_fit
 from .plan import Plan, Planner
-from .results import Run, Sweep
+from .results import Run
 from .storage import as_result, load_runs, save_runs
+from .sweeps import Sweep
 from .workers import Job, Progress, run_locally, run_on_cluster
 
 

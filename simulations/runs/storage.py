@@ -17,7 +17,8 @@ from ..theory.limit import Limit
 from ..theory.optimum import Optimum
 from .constants import RunConstants
 from .memory import available, refusing_exhaustion
-from .results import Run, Sweep
+from .results import Run
+from .sweeps import Sweep
 
 FORMAT_VERSION = 2
 
