@@ -114,7 +114,9 @@ def test_work_is_counted_and_not_timed():
 
 
 @pytest.mark.parametrize("delay", [0.05, 0.13, 0.3, 0.7])
-def test_ctrl_c_stops_the_solver(delay):
+def test_ctrl_c_stops_the_solver(delay, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     conditions, threads = parse_conditions(HARD), threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
