@@ -39,7 +39,7 @@ def _users(result: Constants) -> None:
     bound = result.printed
     if _values([bound]):
         say()
-    if bound.reason:
+    if not bound.is_proved:
         say(f"No bound: {bound.reason}.")
     else:
         open_conditions = " and ".join(h.name for h in result.hypotheses if not h.holds)

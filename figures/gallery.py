@@ -15,7 +15,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from triply import simulations, verify
+from triply import common, simulations, verify
 from triply.common.errors import InputError, suggestion
 from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
 from triply.simulations import Run, Sweep, load_run
@@ -56,7 +56,7 @@ def _recipe(name: str) -> Recipe:
 @cache
 def _code_hash() -> str:
     """Identify all the code and presets that a preset figure's numbers can depend on."""
-    files = [path for package in (simulations, verify) for path in Path(package.__path__[0]).rglob("*")]
+    files = [path for package in (common, simulations, verify) for path in Path(package.__path__[0]).rglob("*")]
     files += [*Path(__file__).parent.iterdir(), *Path(__file__).with_name("plots").iterdir()]
     sources = [path.read_bytes() for path in sorted(files) if path.suffix in (".py", ".toml")]
     return hashlib.sha256(b"".join(sources)).hexdigest()

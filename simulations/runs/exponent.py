@@ -49,14 +49,15 @@ def _has_diverged(e: Array, clock: float, limit: Limit | None) -> bool:
     return bool(e[-1] > 10 * max(e[0], expected))
 
 
-def _steps_needed(last: int, offset: float, e: float, limit: Limit | None) -> float:
-    """Estimate when the window will begin with e_t within a fifth of the limit law."""
-    least = max(OFFSETS_TO_SETTLE * offset, 3 * last)
-    if not (limit and limit.constant):
-        return max(least, 10 * last)
-    clock = last + offset
-    excess = max(abs(clock * e / limit.constant - 1), 0.05)
-    return max(least, 10 * clock * 5 * excess)  # the excess falls like 1/t where θ is twice its threshold
+def _steps_needed(last: int, offset: float, e: float, limit: Limit | None, unsettled: float) -> float:
+    """Estimate, to one digit, when the window will begin with e_t within a fifth of the limit law."""
+    least = max(OFFSETS_TO_SETTLE * offset, 3 * last, 20 * unsettled)
+    window_start: float = last
+    if limit and limit.constant:
+        clock = last + offset
+        excess = max(abs(clock * e / limit.constant - 1), 0.05)
+        window_start = 5 * clock * excess  # the excess falls like 1/t where θ is twice its threshold
+    return float(f"{max(least, 10 * window_start):.1g}")
 
 
 def fit_exponent(
@@ -77,7 +78,7 @@ def fit_exponent(
         return "e_t is 0"
     if _has_diverged(e, clock[-1], limit):
         return f"the run diverged, from {e[0]:.3g} to {e.max():.3g}; a larger offset keeps the first steps stable"
-    needed = float(f"{max(_steps_needed(t[-1], offset, e[-1], limit), 20 * unsettled):.1g}")
+    needed = _steps_needed(t[-1], offset, e[-1], limit, unsettled)
     transient = f"e_t is still in its transient, and needs about {needed:,.0f} steps"
     if clock[-1] < LEAST_SPAN * clock[0] or t[window][0] <= unsettled:
         return transient
@@ -86,8 +87,10 @@ def fit_exponent(
 
     places = np.arange(len(clock))
     exponent, half = _combined(late, _slope_weights(clock, places >= 0))
-    first, second = (_slope_weights(clock, used) for used in (places <= len(clock) // 2, places >= len(clock) // 2))
-    bend, bend_half = _combined(late, first - second)
+    middle = len(clock) // 2
+    first_half = _slope_weights(clock, places <= middle)
+    second_half = _slope_weights(clock, places >= middle)
+    bend, bend_half = _combined(late, first_half - second_half)
     if abs(bend) - bend_half > MAX_BEND or exponent - half > FASTEST:
         return transient
     if exponent <= half:

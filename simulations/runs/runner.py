@@ -36,17 +36,18 @@ def library_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in ("triply", "numpy", "scipy")}
 
 
-def _extensions(plan: Plan, earlier: Run) -> list[dict[str, Any]]:
+def _extensions(plan: Plan, earlier: Sequence[Run]) -> list[dict[str, Any]]:
     """Return the record of which trajectories other library versions made, with those that are about to be run."""
-    done = set(earlier.trajectories.tolist())
-    planned = [{**part, "trajectories": sorted(done.intersection(part["trajectories"]))} for part in earlier.extensions]
-    missing = [number for number in range(plan.experiment.run.seeds) if number not in done]
-    if library_versions() != earlier.versions:
-        planned.append({"trajectories": missing, "versions": library_versions()})
-    return [part for part in planned if part["trajectories"]]
+    done = {number for run in earlier for number in run.trajectories.tolist()}
+    recorded = [part for run in earlier for part in run.extensions]
+    parts = [{**part, "trajectories": sorted(done.intersection(part["trajectories"]))} for part in recorded]
+    if library_versions() != earlier[0].versions:
+        missing = [number for number in range(plan.experiment.run.seeds) if number not in done]
+        parts.append({"trajectories": missing, "versions": library_versions()})
+    return [part for k, part in enumerate(parts) if part["trajectories"] and part not in parts[:k]]
 
 
-def _empty_run(plan: Plan, earlier: Run | None) -> Run:
+def _empty_run(plan: Plan, earlier: Sequence[Run]) -> Run:
     return Run(
         experiment=plan.experiment,
         chosen=plan.chosen,
@@ -60,7 +61,7 @@ def _empty_run(plan: Plan, earlier: Run | None) -> Run:
         limit=plan.limit,
         no_limit=plan.no_limit,
         identity=plan.identity,
-        versions=earlier.versions if earlier else library_versions(),
+        versions=earlier[0].versions if earlier else library_versions(),
         extensions=_extensions(plan, earlier) if earlier else [],
         t=plan.t,
         trajectories=np.empty(0, np.intp),
@@ -79,9 +80,9 @@ def _with(run: Run, batches: Sequence[Batch], seeds: float = np.inf) -> Run:
     return replace(run, trajectories=numbers, paths=paths, fitted=min(batches, key=lambda b: b.trajectories[0]).fitted)
 
 
-def _resume(plans: Sequence[Plan], path: Path) -> list[Run | None]:
-    """Return each plan's saved run, if it has one. Nothing in the file may be left without a plan to keep it."""
-    earlier: list[Run | None] = [None] * len(plans)
+def _resume(plans: Sequence[Plan], path: Path) -> list[list[Run]]:
+    """Return each plan's saved runs. Nothing in the file may be left without a plan to keep it."""
+    earlier: list[list[Run]] = [[] for _ in plans]
     for run in load_runs(path):
         differences = [[key for key in plan.identity if plan.identity[key] != run.identity.get(key)] for plan in plans]
         if all(differences):
@@ -90,10 +91,9 @@ def _resume(plans: Sequence[Plan], path: Path) -> list[Run | None]:
                 f"{path} holds a run with other settings ({', '.join(nearest)}); "
                 "choose another file, or ask for --overwrite"
             )
-        for k, different in enumerate(differences):
-            other = earlier[k]  # as in a sweep of seeds, whose runs differ only in how many they hold
-            if not different and (other is None or len(other.trajectories) < len(run.trajectories)):
-                earlier[k] = run
+        for runs, different in zip(earlier, differences, strict=True):
+            if not different:
+                runs.append(run)
     return earlier
 
 
@@ -125,9 +125,9 @@ def run_plans(
         require_matching_samplers(design.kernels, design.x.shape[1])
     longest = max(len(plan.t) for plan in plans)
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
-    earlier = _resume(plans, out) if out and out.exists() and not overwrite else [None] * len(plans)
-    finished = [[Batch(run.trajectories, run.paths, run.fitted)] if run else [] for run in earlier]
-    runs = [_empty_run(plan, run) for plan, run in zip(plans, earlier, strict=True)]
+    earlier = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
+    finished = [[Batch(run.trajectories, run.paths, run.fitted) for run in saved] for saved in earlier]
+    runs = [_empty_run(plan, saved) for plan, saved in zip(plans, earlier, strict=True)]
     groups = _jobs(plans, finished)
 
     def save() -> None:

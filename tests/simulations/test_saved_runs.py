@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,17 @@ def test_a_run_of_version_1_can_be_extended_and_keeps_its_record_of_versions(tmp
         ([4, 5], "9.1"),
         ([6], "9.2"),
     ]
+
+
+def test_resuming_keeps_what_any_like_run_in_the_file_holds(tmp_path):
+    whole = simulate(small(seeds=5))
+    parts = [
+        replace(whole, trajectories=whole.trajectories[rows], paths={k: v[rows] for k, v in whole.paths.items()})
+        for rows in (slice(1, 3), slice(3, 5))
+    ]
+    runner.save_runs(parts, tmp_path / "run.npz")
+    simulate(small(seeds=1), out=tmp_path / "run.npz")
+    assert same_paths(load_run(tmp_path / "run.npz"), whole)
 
 
 def test_format_version_2_still_opens():

@@ -87,7 +87,7 @@ class Argument(Protocol):
 class Direct:
     """The argument that consists of its obligations."""
 
-    parts: Iterable[Obligation | Equation]
+    parts: tuple[Obligation | Equation, ...]
     lemmas: tuple[str, ...] = ()
 
     def obligations(self) -> Iterable[Obligation | Equation]:
@@ -122,8 +122,12 @@ class Failure:
 
     @property
     def reason(self) -> str:
+        return self.explain("it is defined")
+
+    def explain(self, statement: str) -> str:
+        """Give the reason. A side condition that stayed open is said to be what `statement` needs."""
         if self.side_condition is not None and self.answer.status == "sat":
-            return f"it is defined only if {self.side_condition}, which the assumptions do not give"
+            return f"{statement} only if {self.side_condition}, which the assumptions do not give"
         if self.answer.status == "sat":
             return " and ".join(filter(None, [f"the solver did not close '{self.name}'", self.answer.reason]))
         return self.answer.reason

@@ -19,7 +19,6 @@ from .formulas import Condition
 from .printing import text
 
 SECONDS = 20.0
-TIME_LIMIT = "the solver reached its limit"
 
 # Work is counted in the seconds that it takes on a typical core.
 STEPS_A_SECOND = 2_000_000  # of z3's own counter
@@ -58,6 +57,10 @@ class Answer:
     model: dict[sp.Symbol, Fraction] = field(default_factory=dict)  # irrational values are rounded
     reason: str = ""
     facts: tuple[str, ...] = ()
+    is_out_of_work: bool = False
+
+
+OUT_OF_WORK = Answer("unknown", reason="the solver reached its limit", is_out_of_work=True)
 
 
 def _check(solver: z3.Solver, allowed: float) -> Any:
@@ -117,7 +120,7 @@ def solve(conditions: Sequence[Condition], budget: Budget | None = None) -> Answ
     """Look for real values at which all the conditions are defined and hold."""
     budget = budget or Budget()
     if budget.left <= 0:
-        return Answer("unknown", reason=TIME_LIMIT)
+        return OUT_OF_WORK
     if any(not need.symbols and need.negated().holds({}) for whole in conditions for need in whole.domain):
         return Answer("unsat")
     try:
@@ -135,4 +138,4 @@ def solve(conditions: Sequence[Condition], budget: Budget | None = None) -> Answ
         if status == z3.sat:
             doubt = f"knows little of {text(encoding.loose[0])}" if encoding.loose else ""
             return Answer("sat", _model(solver, conditions), doubt)
-    return Answer("unknown", reason=TIME_LIMIT)
+    return OUT_OF_WORK

@@ -193,12 +193,13 @@ def _extremes(varies: sp.Expr, first_tau: sp.Expr, *, least: bool) -> Iterator[s
         yield (sp.Min if least else sp.Max)(at_first, limit)
 
 
-def _coefficient(name: str, varies: sp.Expr, shift: sp.Expr, premises: Premises, kernel: Kernel) -> Coefficient:
-    """Return α, β1 or β2 with its worst value over t ≥ valid_from."""
+def _coefficient(
+    name: str, varies: sp.Expr, shift: sp.Expr, premises: Premises, kernel: Kernel, *, least: bool = False
+) -> Coefficient:
+    """Return α, β1 or β2 with its largest value over t ≥ valid_from, or its `least`."""
     varies = _tidy(sp.Mul(*sp.factor_terms(varies).as_independent(TAU, as_Add=False)))
     if not varies.has(TAU):
         return Coefficient(varies, varies)
-    least = name == "α"
     for worst in _extremes(varies, premises.file.valid_from + shift, least=least):
         coefficient = Coefficient(varies, worst)
         goal = coefficient.bounded(shift, below=least)
@@ -217,7 +218,7 @@ def _form(premises: Premises, kernel: Kernel) -> Form:
     constant, with_root, linear = _by_powers(in_tau(step, shift))
     return Form(
         shift,
-        _coefficient("α", sp.factor((1 - linear) * TAU), shift, premises, kernel),
+        _coefficient("α", sp.factor((1 - linear) * TAU), shift, premises, kernel, least=True),
         _coefficient("β1", with_root * TAU ** sp.Rational(3, 2), shift, premises, kernel),
         _coefficient("β2", constant * TAU**2, shift, premises, kernel),
         _tidy(stated_first(premises, shift)),

@@ -50,6 +50,12 @@ class Bound:
     shift: float | None = field(repr=False)  # of t, in the bound on e_t
 
     @property
+    def is_proved(self) -> bool:
+        """Whether the kernel proved the bound, and no given value breaks one of its conditions."""
+        certificate = self.derivation.certificate
+        return bool(certificate and certificate.proof) and not self.failed
+
+    @property
     def reason(self) -> str | None:
         """Why there is no bound, whatever the values that are left out."""
         certificate = self.derivation.certificate

@@ -9,7 +9,7 @@ from triply.common.errors import InputError
 from ..algebra.exact import Undefined
 from ..algebra.formulas import Condition
 from ..algebra.kernel import Inapplicable, Kernel
-from ..algebra.solver import TIME_LIMIT, Budget
+from ..algebra.solver import OUT_OF_WORK, Budget
 from .explicit import ProvedBound, explicit_bound, later_bound
 from .induction import Prover, why_empty
 from .model import Recursion
@@ -50,9 +50,7 @@ def _short_witness(recursion: Recursion, claim: Condition, prover: Prover) -> Wi
 
 def _why_undefined(prover: Prover) -> str:
     """Say why the premises could not be shown to be defined."""
-    if prover.last.side_condition is None or prover.last.answer.status != "sat":
-        return prover.last.reason
-    return f"{prover.last.name} only if {prover.last.side_condition}, which the assumptions do not give"
+    return prover.last.explain(prover.last.name)
 
 
 def _refuted(recursion: Recursion, claim: Condition, witness: Witness, prover: Prover) -> RecursionResult:
@@ -92,7 +90,7 @@ def _derive(recursion: Recursion, prover: Prover) -> RecursionResult:
     if cases:
         return RecursionResult(recursion, cases=tuple(cases), bound=explicit_bound(cases[0], prover))
     if prover.exhausted:
-        return RecursionResult(recursion, reason=TIME_LIMIT)
+        return RecursionResult(recursion, reason=OUT_OF_WORK.reason)
     return RecursionResult(recursion, reason=NO_RATE if prover.premises(recursion) else _why_undefined(prover))
 
 

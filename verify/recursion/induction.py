@@ -1,16 +1,17 @@
 """Searching for a proof by induction. It only proposes: the rules and the kernel decide."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import sympy as sp
 
 from ..algebra.expansions import Expansion, expand_at_infinity
 from ..algebra.formulas import Condition, at_most, less
-from ..algebra.kernel import Argument, Direct, Failure, Inapplicable, Kernel, Obligation, Proof
-from ..algebra.solver import TIME_LIMIT, Answer
+from ..algebra.kernel import Argument, Failure, Inapplicable, Kernel, Obligation, Proof
+from ..algebra.solver import OUT_OF_WORK
 from .bound_rules import Carry, Induction, Shares, Unrolled, WellDefined, constant_name
 from .model import Recursion
 from .witness import Parameters
@@ -46,13 +47,21 @@ def _enough(recursion: Recursion, claim: Condition) -> Condition | None:
     return at_most(0, sp.factor_terms(sp.expand_mul(slack.leading)).subs(size, constant_name(recursion)))
 
 
+@dataclass(frozen=True)
+class _Piece:
+    """Some of a rule's obligations, tried apart. They are made anew for each check, so none is ever used up."""
+
+    obligations: Callable[[], Iterable[Obligation]]
+    lemmas: tuple[str, ...] = ()
+
+
 @dataclass
 class Prover:
     """Attempts on one recursion. It keeps the `last` failure, and the solver's counter-models as `leads`."""
 
     kernel: Kernel
     leads: list[Parameters] = field(default_factory=list)
-    last: Failure = Failure("", Answer("unknown", reason=TIME_LIMIT))
+    last: Failure = Failure("", OUT_OF_WORK)
 
     def brief(self, seconds: float, patience: float) -> "Prover":
         """Return a prover that has a part of this one's budget."""
@@ -71,8 +80,8 @@ class Prover:
             self.leads.append(outcome.answer.model)
         return None
 
-    def closes(self, obligations: Iterable[Obligation]) -> bool:
-        return self.prove(Direct(obligations)) is not None
+    def closes(self, obligations: Callable[[], Iterable[Obligation]]) -> bool:
+        return self.prove(_Piece(obligations)) is not None
 
     def premises(self, recursion: Recursion) -> WellDefined | None:
         """Show that the file is defined, stepping over poles that lie between the first indices."""
@@ -90,14 +99,14 @@ class Prover:
         """Find a form of the induction step that holds for t ≥ since."""
 
         def holds(carry: Carry) -> bool:
-            return self.closes(carry.obligations(recursion, claim, or_larger=or_larger))
+            return self.closes(partial(carry.obligations, recursion, claim, or_larger=or_larger))
 
         enough = _enough(recursion, claim)
         simplified = [Carry(since, enough, at_the_bound=True), Carry(since, enough)] if enough else []
         if found := next(filter(holds, [*simplified, Carry(since)]), None):
             return found
         failure = self.last
-        if failure.answer.reason == TIME_LIMIT and holds(easier := Carry(since, at_the_bound=True)):
+        if failure.answer.is_out_of_work and holds(easier := Carry(since, at_the_bound=True)):
             return easier
         self.last = failure
         return None
@@ -118,7 +127,7 @@ class Prover:
 
         def closes(share: sp.Rational) -> bool:
             shares = Shares((*earlier, share))
-            return self.closes(shares.obligation(recursion, claim, k) for k in [recursion.start + len(earlier)])
+            return self.closes(lambda: [shares.obligation(recursion, claim, recursion.start + len(earlier))])
 
         low, high = sp.S.Zero, sp.S.One
         if not closes(high):
@@ -130,11 +139,11 @@ class Prover:
 
     def _base(self, recursion: Recursion, claim: Condition, first: int, last: int) -> Unrolled | Shares | None:
         for ahead in LOOKAHEADS:
-            if self.closes(Unrolled(ahead).obligations(recursion, claim, first, last)):
+            if self.closes(partial(Unrolled(ahead).obligations, recursion, claim, first, last)):
                 return Unrolled(ahead)
             if self.last.answer.status == "unknown":
                 break
-        if self.last.answer.reason != TIME_LIMIT:
+        if not self.last.answer.is_out_of_work:
             return None
         shares: tuple[sp.Rational, ...] = ()
         for _ in range(recursion.start, last + 1):
