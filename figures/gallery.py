@@ -1,6 +1,5 @@
 """Drawing and saving the figures. Numbers are kept beside each figure, so restyling never simulates again."""
 
-import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -17,6 +16,7 @@ from matplotlib.figure import Figure
 
 from triply import common, simulations, verify
 from triply.common.errors import InputError, suggestion
+from triply.common.fingerprints import source_digest
 from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
 from triply.simulations import Run, Sweep, load_run
 
@@ -58,8 +58,7 @@ def _code_hash() -> str:
     """Identify all the code and presets that a preset figure's numbers can depend on."""
     files = [path for package in (common, simulations, verify) for path in Path(package.__path__[0]).rglob("*")]
     files += [*Path(__file__).parent.iterdir(), *Path(__file__).with_name("plots").iterdir()]
-    sources = [path.read_bytes() for path in sorted(files) if path.suffix in (".py", ".toml")]
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+    return source_digest(path for path in files if path.suffix in (".py", ".toml"))
 
 
 def _computed(recipe: Recipe, runs: Sequence[Run], **origin: Any) -> Numbers:

@@ -113,12 +113,12 @@ def test_saved_numbers_serve_only_the_same_code_and_no_larger_request(tmp_path, 
         save_figures(["coefficients"], quick=quick)
     assert computed == [True, False]
 
-    before, read = gallery._code_hash(), Path.read_bytes
-    monkeypatch.setattr(
-        Path,
-        "read_bytes",
-        lambda path: read(path) + b"#" * (path.name == "coefficients.py" and path.parent.name == "plots"),
-    )
+    before, read = gallery._code_hash(), Path.read_text
+
+    def with_an_edit(path, *encoding):
+        return read(path, *encoding) + "#" * path.match("plots/coefficients.py")
+
+    monkeypatch.setattr(Path, "read_text", with_an_edit)
     assert gallery._code_hash.__wrapped__() != before
 
 
