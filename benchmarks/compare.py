@@ -12,6 +12,7 @@ import numpy as np
 from workloads import THETA, WORKLOADS
 
 ROWS = ["standard", "standard:double", *list(WORKLOADS)[1:], "scaling"]
+UNCOMPILED_STEPS = 40_000  # the time of a longer workload is scaled from this many
 
 
 def _prepare(name, workload, real, options):
@@ -25,12 +26,6 @@ def _time():
     return time.perf_counter() - start
 
 
-def _stop_workers():
-    from joblib.externals.loky import get_reusable_executor
-
-    get_reusable_executor().shutdown()
-
-
 def seconds(entries, workload, real, repeats):
     """Return each (contender, options)'s median time. Each has its own process, and they take turns, so that a slow
     spell of the machine falls on all of them."""
@@ -38,7 +33,6 @@ def seconds(entries, workload, real, repeats):
         pools = []
         for name, options in entries:
             pools.append(pool := stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))))
-            stack.callback(pool.submit, _stop_workers)
             pool.submit(_prepare, name, workload, real, options).result()
         rounds = [[pool.submit(_time).result() for pool in pools] for _ in range(repeats)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
@@ -47,11 +41,13 @@ def seconds(entries, workload, real, repeats):
 def compare(row, repeats):
     name, _, precision = row.partition(":")
     workload, real = WORKLOADS[name], np.float64 if precision == "double" else np.float32
-    entries = [("triply", {}), ("jax", {}), ("numba", {}), ("numba", {"tuned": True}), ("cosines", {})]
-    ours, jax, numba, *_ = times = seconds(entries, workload, real, repeats)
-    literal = seconds([("literal", {})], workload, real, 1)[0] / contenders.LITERAL_STEPS
-    cells = " | ".join(f"{value:.2f}" for value in times)
-    return f"| {row} | {cells} | {literal * 1e6:.0f} | **{min(jax, numba) / ours:.1f}×** |"
+    fast = [("triply", {}), ("triply", {"from_file": True}), ("numba", {"tuned": True})]
+    ours, whole, tuned = seconds(fast, workload, real, repeats)
+    shorter = workload._replace(steps=min(workload.steps, UNCOMPILED_STEPS))
+    (uncompiled,) = seconds([("triply", {"compiled": False})], shorter, real, 1)
+    slow = [uncompiled * workload.steps / shorter.steps, *seconds([("numba", {}), ("jax", {})], workload, real, 1)]
+    cells = [f"{ours:.2f}", f"{tuned:.2f}", f"**{tuned / ours:.2f}×**", f"{whole:.2f}", *(f"{s:.1f}" for s in slow)]
+    return f"| {row} | {' | '.join(cells)} |"
 
 
 def scaling(repeats):
@@ -67,9 +63,9 @@ def scaling(repeats):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=ROWS, help=f"any of: {', '.join(ROWS)}")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    print("| workload | triply, s | JAX, s | Numba, s | tuned Numba, s | cosines, s | literal, µs a step | speed-up |")
+    print("| workload | triply, s | tuned Numba, s | speed-up | from a file, s | uncompiled, s | Numba, s | JAX, s |")
     print("|---|---|---|---|---|---|---|---|")
     for row in arguments.rows:
         print(scaling(arguments.repeats) if row == "scaling" else compare(row, arguments.repeats), flush=True)

@@ -1,15 +1,10 @@
 """What is timed. Each contender warms up, then returns a function that runs the workload once."""
 
-import os
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from workloads import CQ, NU, OFFSET, THETA, P
-
-CORES = os.cpu_count()
-LITERAL_STEPS = 1000
 
 
 def experiment(workload, real, folder):
@@ -29,55 +24,20 @@ def experiment(workload, real, folder):
     )
 
 
-def triply(workload, real, workers=CORES, thetas=None):
-    """All of `simulate` but the limit law: reading the data, the Gram matrices, the optimum and every record."""
-    from triply.simulations import simulate
+def triply(workload, real, workers=None, thetas=None, compiled=True, from_file=False):
+    """Every step and every record. As for the peers, the Gram matrices are ready, unless it starts `from_file`."""
+    from triply.simulations import Planner, run_plans, simulate
 
     folder = tempfile.TemporaryDirectory()
-    settings = experiment(workload, real, folder.name).updated({"sweep": {"theta": thetas} if thetas else {}})
+    changes = {"compiled": compiled, "sweep": {"theta": thetas} if thetas else {}}
+    settings = experiment(workload, real, folder.name).updated(changes)
     simulate(settings.updated({"steps": 100}), workers=workers)
-    return lambda keep=folder: simulate(settings, workers=workers)
-
-
-def literal(workload, real):
-    """One trajectory of the O(t) loop, for its first steps only."""
-    from triply.simulations import Draw, Literal, kernel_weights
-
-    x, y, bandwidths, gram = workload.arrays(real)
-    rng = np.random.default_rng(0)
-
-    def products(draw):
-        feature = np.cos(x @ draw.feature + rng.uniform(0, 2 * np.pi))
-        return 2 * feature[draw.point] * feature
-
-    def run():
-        history = Literal(
-            gram,
-            products,
-            lambda u, i: np.tanh(u - y[i]),
-            lambda t: THETA / (t + OFFSET),
-            NU,
-            lambda history: kernel_weights(history.norms_sq.astype(float), P, CQ),
-        ).start()
-        for r in rng.integers(len(gram), size=LITERAL_STEPS):
-            history = history.step(Draw(rng.integers(len(x)), r, rng.normal(size=x.shape[1]) / bandwidths[r]))
-
-    return run
-
-
-def cosines(workload, real):
-    """The n cosines of each step and nothing else, in the cache."""
-    from triply.simulations.engine.window import cosine
-
-    size = 2**16
-    rounds = workload.points * workload.seeds * workload.steps // (size * CORES)
-
-    def work(_):
-        angles = np.linspace(-20, 20, size, dtype=real)
-        for _ in range(rounds):
-            cosine(angles)
-
-    return lambda: list(ThreadPoolExecutor(CORES).map(work, range(CORES)))
+    if from_file:
+        return lambda keep=folder: simulate(settings, workers=workers)
+    plans = Planner().plans(settings)
+    for plan in plans:
+        assert plan.variant.optimum
+    return lambda: run_plans(plans, workers=workers)
 
 
 def jax(workload, real):

@@ -136,7 +136,7 @@ def init(
 def simulate(
     experiment: Annotated[str, Argument(help="An experiment, data, a saved run, ripple, breast-cancer or diabetes.")],
     changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")] = None,
-    workers: Annotated[int | None, Option(help="Processes. Default: all cores.")] = None,
+    workers: Annotated[int | None, Option(help="Threads. Default: one a core.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,
     out: Annotated[Path | None, Option(help="Save to this .npz, and resume from it.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace --out whatever it holds.")] = False,
@@ -166,9 +166,13 @@ def simulate(
     show_run.check_outputs(csv=csv, plot=plot)
     work, curve = show_run.with_bound(loaded, bound, proof) if bound else (loaded, None)
     if not isinstance(work, simulations.Run | simulations.Sweep):
-        with terminal.progress("Simulating") as progress:
-            options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
-            work = simulations.simulate(work, progress=progress, **options)
+        options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "out": out, "overwrite": overwrite}
+        try:
+            with terminal.progress("Simulating") as progress:
+                work = simulations.simulate(work, progress=progress, **options)
+        except simulations.Interrupted as interrupted:
+            show_run.keep(interrupted, out, Path("results", Path(experiment).stem), overwrite=overwrite)
+            raise typer.Exit(130) from None
     show_run.deliver(work, curve, csv=csv, plot=plot, json=json)
 
 

@@ -1,6 +1,7 @@
 """Printing and exporting a simulation."""
 
 import itertools
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from triply.common.errors import InputError
 from triply.common.strict_json import json_ready
 from triply.common.writing import require_writable
-from triply.simulations import BoundCheck, Experiment, Plan, Planner, Run, Sweep, short_keys
+from triply.simulations import BoundCheck, Experiment, Interrupted, Plan, Planner, Run, Sweep, short_keys
 
 from .terminal import number, remark, say, table, write_json
 
@@ -30,6 +31,18 @@ def check_outputs(*, csv: Path | None, plot: Path | None) -> None:
         from triply.figures import require_image
 
         require_image(plot)
+
+
+def keep(interrupted: Interrupted, out: Path | None, stem: Path, *, overwrite: bool) -> None:
+    """Save the finished trajectories, if `out` has not, and say how to go on."""
+    if not interrupted.runs:
+        remark("Interrupted before any trajectory was finished, so there is nothing to resume from.")
+        return
+    path = out or unused(stem, ".npz")
+    if out is None:
+        interrupted.save(path)
+    change = f" with --out {shlex.quote(str(path))}" * (out is None) + " without --overwrite" * overwrite
+    remark(f"Interrupted: {interrupted}, and saved in {path}. To resume, give the same command{change}.")
 
 
 def with_bound(source: Experiment | Run | Sweep, bound: str, proof: Path | None) -> tuple[Plan | Run, np.ndarray]:
@@ -51,6 +64,8 @@ def _shown(value: object) -> str:
 def _setting(run: Run, key: str) -> str:
     if key == "kernels":
         return "bandwidths = " + ", ".join(number(kernel.bandwidth) for kernel in run.experiment.kernels or ())
+    if key == "algorithm.rule" and run.own_rule:
+        return f"your own rule {run.own_rule!r}"
     return f"{key.partition('.')[2]} = {_shown(run.experiment[key])}"
 
 
@@ -66,7 +81,8 @@ def _heading(runs: Sequence[Run]) -> None:
     chosen = list(dict.fromkeys(key for run in runs for key in run.chosen))
     if defaults := common(sorted(chosen, key=lambda key: key.startswith("data."))):
         say(f"Defaults: {defaults}")
-    keys = ("algorithm.rule", "model.p", "run.seeds", "run.steps", "run.seed")
+    means = [key for key in ("algorithm.batch", "algorithm.features") if runs[0].experiment[key] > 1]
+    keys = ("algorithm.rule", *means, "model.p", "run.seeds", "run.steps", "run.seed")
     say(f"Run: {common([key for key in keys if key not in chosen])}")
 
 

@@ -4,4 +4,4 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.floating]
-Index = NDArray[np.signedinteger]
+Index = NDArray[np.integer]

@@ -3,11 +3,13 @@
 from triply.common.errors import InputError
 
 from .engine.measure import QUANTITIES
+from .engine.rows import choose
+from .engine.step import blend, slope, step, update, weight
 from .inputs.data import load_data, ripple_target
 from .inputs.settings import BUILTINS, Experiment, load_experiment, write_template
 from .model.kernels import GAUSSIAN, LAPLACIAN, Family, Kernel
 from .model.losses import Loss, named_loss
-from .model.rules import Rule
+from .model.rules import BLOCK, DUAL, RULES, SHRINK_ALL, Rule
 from .model.weights import kernel_weights, require_room
 from .reference import Draw, History, Literal
 from .runs.constants import RunConstants
@@ -15,17 +17,22 @@ from .runs.estimates import BoundCheck, mean_and_stderr
 from .runs.exponent import Fit
 from .runs.plan import Plan, Planner
 from .runs.results import Run, short_keys
-from .runs.runner import library_versions, run_plans, simulate
+from .runs.runner import Interrupted, run_plans, simulate
 from .runs.storage import load_run
 from .runs.sweeps import Sweep, differences
+from .runs.versions import library_versions
 from .theory.limit import Limit, LimitLaw
 from .theory.optimum import Optimum
 
 __all__ = [
+    "BLOCK",
     "BUILTINS",
+    "DUAL",
     "GAUSSIAN",
     "LAPLACIAN",
     "QUANTITIES",
+    "RULES",
+    "SHRINK_ALL",
     "BoundCheck",
     "Draw",
     "Experiment",
@@ -33,6 +40,7 @@ __all__ = [
     "Fit",
     "History",
     "InputError",
+    "Interrupted",
     "Kernel",
     "Limit",
     "LimitLaw",
@@ -45,6 +53,8 @@ __all__ = [
     "Run",
     "RunConstants",
     "Sweep",
+    "blend",
+    "choose",
     "differences",
     "kernel_weights",
     "library_versions",
@@ -58,5 +68,9 @@ __all__ = [
     "run_plans",
     "short_keys",
     "simulate",
+    "slope",
+    "step",
+    "update",
+    "weight",
     "write_template",
 ]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .model.rules import Rule
+from .model.rules import BLOCK, Rule
 
 Numbers = np.ndarray  # of floats, fractions or intervals
 WeightRule = Callable[["History"], Sequence[Any] | Numbers]
@@ -28,12 +28,12 @@ class Literal:
     """The ingredients of the update."""
 
     gram: Numbers  # k_r(x_i, x_j), [m, n, n]
-    products: Callable[[Draw], Numbers]  # φ_ω(x_i) φ_ω(x_j) for every j
+    products: Callable[[Draw], Numbers]  # φ_ω(x_i) φ_ω(x_j) for every j, in the mean over the draw's features
     slope: Callable[[Any, int], Any]  # l′(u, y_i)
     gamma: Callable[[int], Any]
     nu: Any
     weights: WeightRule
-    rule: Rule = "block"
+    rule: Rule = BLOCK  # its `shrinks_all` and `dual` count
     feature_weights: WeightRule | None = None  # weights of F, where they are not those of H
 
     def start(self) -> "History":
@@ -44,7 +44,7 @@ class Literal:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The state before step t. Each array has one entry for each earlier step i."""
+    """The state before step t. Each array has one entry for each point that an earlier step i drew."""
 
     model: Literal
     point: np.ndarray
@@ -53,11 +53,8 @@ class History:
     d: Numbers  # the weight that step i gave its term of H
     feature_d: Numbers  # and of F
     g: Numbers  # l′(F_i(x_i), y_i)
-    products: Numbers  # [steps, n]
-
-    @property
-    def t(self) -> int:
-        return len(self.a) + 1
+    products: Numbers  # [entries, n]
+    t: int = 1
 
     @cached_property
     def stored(self) -> Numbers:
@@ -78,7 +75,7 @@ class History:
     @cached_property
     def coefficients(self) -> Numbers:
         """The coefficients of h_r on k_r(x_j, ·), [m, n]."""
-        return self.weights[:, None] * self.stored if self.model.rule == "dual" else self.stored
+        return self.weights[:, None] * self.stored if self.model.rule.dual else self.stored
 
     @cached_property
     def h(self) -> Numbers:
@@ -88,27 +85,28 @@ class History:
     @cached_property
     def F(self) -> Numbers:
         """F_t(x_j), [n]."""
-        d = self.feature_d * (self.weights[self.kernel] if self.model.rule == "dual" else 1)
+        d = self.feature_d * (self.weights[self.kernel] if self.model.rule.dual else 1)
         return 0 * self.model.gram[0, 0] + (self.a * d * self.g) @ self.products
 
     def c(self, r: int) -> Any:
         """c_t, when step t draws kernel r."""
         return abs(self.a * self.d)[self.kernel == r].sum()
 
-    def step(self, draw: Draw) -> "History":
-        """Return the state after step t."""
-        model, (i, r, _) = self.model, draw
+    def step(self, *draws: Draw) -> "History":
+        """Return the state after step t. A batch is several draws of the same kernel and feature."""
+        model, r, count = self.model, draws[0].kernel, len(draws)
         gamma = model.gamma(self.t)
         shrunk = self.a * (1 - gamma * model.nu)
-        a = np.where(self.kernel == r, shrunk, self.a) if model.rule == "block" else shrunk
-        d = len(model.gram) if model.rule == "dual" else self.weights[r]
+        a = shrunk if model.rule.shrinks_all else np.where(self.kernel == r, shrunk, self.a)
+        d = len(model.gram) if model.rule.dual else self.weights[r]
         return History(
             model,
-            np.append(self.point, i),
-            np.append(self.kernel, r),
-            np.append(a, -gamma),
-            np.append(self.d, d),
-            np.append(self.feature_d, model.feature_weights(self)[r] if model.feature_weights else d),
-            np.append(self.g, model.slope(self.F[i], i)),
-            np.vstack([self.products, model.products(draw)]),
+            np.append(self.point, [draw.point for draw in draws]),
+            np.append(self.kernel, [r] * count),
+            np.append(a, [-gamma / count] * count),
+            np.append(self.d, [d] * count),
+            np.append(self.feature_d, [model.feature_weights(self)[r] if model.feature_weights else d] * count),
+            np.append(self.g, [model.slope(self.F[draw.point], draw.point) for draw in draws]),
+            np.vstack([self.products, *map(model.products, draws)]),
+            self.t + 1,
         )

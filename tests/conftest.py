@@ -3,8 +3,10 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import small
 
 from triply.cli import main
+from triply.simulations import simulate
 
 EXAMPLES = 40
 settings.register_profile(
@@ -17,6 +19,12 @@ settings.load_profile("default")
 
 def pytest_addoption(parser):
     parser.addoption("--cases", type=int, default=120, help="files that test_soundness.py draws")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_engine():
+    """Compile first, so that no test meets the line that announces it."""
+    simulate(small(steps=1))
 
 
 class Result(NamedTuple):

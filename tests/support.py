@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from triply.simulations import load_experiment
+from triply.simulations.engine.draws import draw_pages
+from triply.simulations.engine.rows import fill_random
+from triply.simulations.engine.state import Tables
 
 ROOT = Path(__file__).parents[1]
 RIPPLE64 = ROOT / "examples" / "ripple64.toml"
 TABLES = ROOT / "tests" / "data" / "tables"
-FORTY = np.geomspace(0.3, 5, 40).tolist()  # bandwidths of so many kernels that the engine keeps running totals
+FORTY = np.geomspace(0.3, 5, 40).tolist()  # bandwidths
 COMMAND = [sys.executable, "-m", "triply.cli"]
 
 
@@ -25,6 +28,12 @@ def small(bandwidths=(0.7, 2.0), kind="gaussian", **changes):
         "run": {"seeds": 4, "steps": 200},
     }
     return load_experiment(settings, changes)
+
+
+def pages(plan, trajectories):
+    """The draws that the engine makes for a plan."""
+    tables = Tables.of(plan.problem.design, np.float64)
+    return draw_pages(tables, plan.algorithm, plan.experiment.run.seed, trajectories, fill_random)
 
 
 def strict_json(text):

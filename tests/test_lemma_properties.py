@@ -79,9 +79,9 @@ def test_eq42_first_inequality_holds_as_printed_with_one_kernel(scene):
 
 
 @st.composite
-def engine_runs(draw):
+def experiments(draw):
     nu = draw(st.sampled_from([0.25, 1, 4]))
-    experiment = small(
+    return small(
         draw(st.lists(st.sampled_from([0.3, 1, 3]), min_size=1, max_size=4)),
         kind=draw(st.sampled_from(["gaussian", "laplacian", "matern"])),
         loss=draw(st.sampled_from(["logcosh", "huber", "logistic"])),
@@ -89,12 +89,12 @@ def engine_runs(draw):
         **{"nu": nu, "theta": draw(st.integers(8, 24)) / 8 / nu, "offset": draw(st.sampled_from([0, 1, 5]))},
         **{"steps": 64, "seeds": 16, "limit": False, "precision": "double", "run.seed": draw(st.integers(0, 999))},
     )
-    return simulate(experiment)
 
 
-@given(engine_runs())
-def test_the_pathwise_inequalities_on_the_engines_trajectories(run):
+@given(experiments())
+def test_the_pathwise_inequalities_on_the_engines_trajectories(experiment):
     """Equality is reached, so floats get a margin of rounding; the exact tests above have none."""
+    run = simulate(experiment)
     paths, (M, L, nu, theta), slack = (
         run.paths,
         (getattr(run.constants, k) for k in ("M", "L", "nu", "theta")),

@@ -11,7 +11,7 @@ import marimo as mo
 
 from triply.common import symbols
 from triply.common.errors import InputError
-from triply.simulations import Run
+from triply.simulations import RULES, Run
 
 from . import views
 from .choices import SEEDS, SLIDERS, STORIES, Choices, plan, preview, problems
@@ -49,7 +49,7 @@ def entries(choices: Choices, set_choices: Setter) -> Controls:
 
 
 def menus(choices: Choices, set_choices: Setter) -> Controls:
-    options = {"problem": list(dict.fromkeys([*problems(), choices.problem])), "rule": ["block", "dual", "shrink-all"]}
+    options = {"problem": list(dict.fromkeys([*problems(), choices.problem])), "rule": list(RULES)}
     return {
         name: mo.ui.dropdown(values, getattr(choices, name), label=name, on_change=_changer(set_choices, name))
         for name, values in options.items()

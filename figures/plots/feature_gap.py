@@ -20,8 +20,8 @@ LOOKS = {MEASURED: {"color": style.BLUE}, PRINTED: style.PRINTED, REPAIRED: styl
 
 def stated(run: Run) -> RunConstants:
     """Return a run's constants, provided that the lemmas are about it."""
-    if run.experiment["rule"] != "block" or run.constants.M is None:
-        raise InputError("the lemmas are about rule block and a loss of bounded slope, and this run is not")
+    if "c" not in run.paths or run.experiment["features"] > 1 or run.constants.M is None:
+        raise InputError("the lemmas are about rule block, one point and feature a step, and a loss of bounded slope")
     return run.constants
 
 

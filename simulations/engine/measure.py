@@ -1,11 +1,15 @@
-"""What is recorded of each trajectory at a checkpoint."""
+"""What is recorded of each lane at a checkpoint."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from triply.common.arrays import Array, Index
 
 from ..model.weights import kernel_weights
-from .state import State, Tables, Variant, sum_blocks
+from ..theory.solved import Variant
+from .rows import add_row, dot_rows
+from .state import Draw, Function, PerLane, Tile, aligned_zeros
 
 QUANTITIES = {
     "e": "‖H_t − F_*‖²",
@@ -21,59 +25,77 @@ QUANTITIES = {
     "term_N": "η_t 𝓝_t",
     "term_R": "η_t 𝓡_t",
 }
-GROUP_ELEMENTS = 2**16  # trajectories are measured in groups whose arrays stay in the cache
+GROUP_ELEMENTS = 2**16
 
 
-def predictions(state: State, variant: Variant) -> Array:
-    """Return F_t at every point, [S, points]."""
-    return sum_blocks(_scale(state, variant), state.values[0]).astype(float)
+class Snapshots(NamedTuple):
+    """What `survey` keeps until a tile is finished, with a row for each lane and checkpoint."""
+
+    function: Function  # the one that is measured
+    targets: Array  # the values, and then the coefficients, of the optimum and any attractor, [targets, 2, m, n]
+    F: Array
+    H: Array
+    h_r: Array  # the block that is about to be drawn
+    norms_sq: Array  # ‖h_r‖², [rows, m]
+    products: Array  # 2⟨H, target⟩, [rows, targets]
+    drawn: Index  # the kernel and the point, [rows, 2]
+    sums: Array  # γ, c_t and Σ(a^i)², [rows, 3]
+
+    @classmethod
+    def blank(cls, tile: Tile, variant: Variant, checkpoints: int) -> "Snapshots":
+        rows, spare = len(tile.memory) * checkpoints, variant.algorithm.rule.reports
+        F, H, h_r = (aligned_zeros(rows, length, tile.gram.dtype.type) for length in (len(tile.y), tile.n, tile.n))
+        targets = np.array([(at.values, np.outer(at.weights, at.coefficients)) for at in variant.targets.values()])
+        norms_sq, products, sums = (np.zeros((rows, length)) for length in (tile.m, len(targets), 3))
+        function = tile.iterate if spare is None else tile.spares[spare]
+        return cls(function, targets, F, H, h_r, norms_sq, products, np.zeros((rows, 2), np.intp), sums)
 
 
-def _weights(state: State, variant: Variant) -> Array:
-    algorithm = variant.algorithm
-    return kernel_weights(state.norms_sq, variant.objective.p, algorithm.Cq, dual=algorithm.rule == "dual")
+def survey(tile: Tile, draw: Draw, gamma: PerLane, kept: Snapshots, into: PerLane) -> None:
+    """Keep the state before a step, and compute its running norms afresh. This is compiled with the step."""
+    function = kept.function
+    for r in range(tile.m):
+        row = draw.lane * tile.m + r
+        alpha, h, factor = function.alpha[row], function.h[row], function.factors[row]
+        add_row(kept.F, into, factor, function.f[row])
+        add_row(kept.H, into, factor, h)
+        function.norms_sq[row] = dot_rows(alpha, h)
+        kept.norms_sq[into, r] = factor**2 * function.norms_sq[row]
+        kept.sums[into, 2] += tile.squares[row]
+        for k in range(len(kept.targets)):  # taken both ways, so that the rounding of h cancels in the error
+            product = dot_rows(alpha, kept.targets[k, 0, r]) + dot_rows(kept.targets[k, 1, r], h)
+            kept.products[into, k] += factor * product
+    add_row(kept.h_r, into, function.factors[draw.row], function.h[draw.row])
+    kept.drawn[into, 0], kept.drawn[into, 1] = draw.kernel, draw.points[0]
+    kept.sums[into, 0], kept.sums[into, 1] = gamma, tile.mass[draw.row]
 
 
-def _scale(state: State, variant: Variant) -> Array:
-    """Return what turns the stored blocks into those of F and H."""
-    return state.scale * _weights(state, variant) if variant.algorithm.rule == "dual" else state.scale
+def measure(tile: Tile, variant: Variant, kept: Snapshots) -> dict[str, Array]:
+    """Return each quantity, for each row of the snapshots. They are taken in groups that stay in the cache."""
+    size = max(1, GROUP_ELEMENTS // (tile.m + len(tile.y)))
+    groups: list = [[part[start : start + size] for part in kept[2:]] for start in range(0, len(kept.F), size)]
+    measured = [_measure(tile, variant, Snapshots(kept.function, kept.targets, *group)) for group in groups]
+    return {name: np.concatenate([group[name] for group in measured]) for name in measured[0]}
 
 
-def measure(tables: Tables, state: State, variant: Variant, gamma: float, i: Index, r: Index) -> dict[str, Array]:
-    """Measure the state before the step that draws point i and kernel r. It also refreshes the running norms."""
-    (m, S, n), objective = state.alpha.shape, variant.objective
-    loss, y, scale, k = objective.loss, tables.y[:n], _scale(state, variant), np.arange(S)
-    targets = {"e": variant.optimum} | ({"e_attractor": variant.attractor} if variant.attractor else {})
-    stored_norms, H = np.empty((m, S)), np.empty((S, n))
-    distances = {name: np.empty((m, S)) for name in targets}
-    size = max(1, GROUP_ELEMENTS // (m * n))
-    for start in range(0, S, size):
-        group = slice(start, start + size)
-        h, alpha = state.values[1, :, group, :n].astype(float), state.alpha[:, group]
-        stored_norms[:, group] = np.vecdot(alpha, h)
-        h *= scale[:, group, None]
-        H[group] = h.sum(axis=0)
-        for name, at in targets.items():  # ‖h_r − f_r‖² = ⟨h_r, h_r − f_r⟩ − ⟨f_r, h_r − f_r⟩
-            error = h - at.values[:, None]
-            distances[name][:, group] = scale[:, group] * np.vecdot(alpha, error)
-            distances[name][:, group] -= at.weights[:, None] * np.vecdot(error, at.coefficients)
-    F, norms_sq = predictions(state, variant), (stored_norms * scale**2).T.copy()
-    out = {name: by_kernel.sum(axis=0) for name, by_kernel in distances.items()}
-    out["weights"] = _weights(state, variant).T
-    state.norms_sq = stored_norms * state.scale**2
-    h_r = state.values[1, r, k, :n] * scale[r, k, None]
-
+def _measure(tile: Tile, variant: Variant, kept: Snapshots) -> dict[str, Array]:
+    n, nu, objective, loss = tile.n, tile.nu, variant.objective, variant.objective.loss
+    y, F, H, norms_sq = tile.y[:n], kept.F[:, : len(tile.y)], kept.H[:, :n].astype(float), kept.norms_sq
+    (r, i), (gamma, c, a_squares), k = kept.drawn.T, kept.sums.T, np.arange(len(H))
+    out = {"gamma": gamma, "weights": kernel_weights(norms_sq, tile.p, variant.algorithm.Cq)}
+    for number, (name, target) in enumerate(variant.targets.items()):
+        out[name] = norms_sq.sum(axis=1) - kept.products[:, number] + target.norm_sq
     out["gap"] = objective.value(H, y, norms_sq) - variant.optimum.objective
-    out["feature_gap"] = np.square(F[:, :n] - H).mean(axis=1)
-    if len(tables.y) > n:
-        held, truth = F[:, n:], tables.y[n:]
+    difference = F[:, :n] - H
+    out["feature_gap"] = np.vecdot(difference, difference) / n
+    if len(tile.y) > n:
+        held, truth = F[:, n:], tile.y[n:]
         out["test_error"] = ((1 - np.sign(held * truth)) / 2 if loss.binary else (held - truth) ** 2).mean(axis=1)
-    if variant.algorithm.rule == "block":
-        nu = objective.nu
-        d, g, slopes = out["weights"][k, r], loss.slope(F[k, i], y[i]), loss.slope(H, y)
-        error = h_r - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩
-        out["gamma"], out["c"], out["a_squares"] = np.full(S, gamma), state.mass[r, k], state.squares.sum(axis=0)
-        out["term_M"] = gamma**2 * ((d * g) ** 2 + 2 * nu * d * g * h_r[k, i] + nu**2 * norms_sq[k, r])
+    if variant.algorithm.is_supplements:
+        d, g, slopes = out["weights"][k, r], loss.slope(F[k, i].astype(float), y[i]), loss.slope(H, y)
+        error = kept.h_r[:, :n] - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩
+        out["c"], out["a_squares"] = c, a_squares
+        out["term_M"] = gamma**2 * ((d * g) ** 2 + 2 * nu * d * g * kept.h_r[k, i] + nu**2 * norms_sq[k, r])
         out["term_N"] = gamma * d * (np.vecdot(slopes, error) / n - slopes[k, i] * error[k, i])
         out["term_R"] = gamma * d * (slopes[k, i] - g) * error[k, i]
     return out

@@ -15,10 +15,11 @@ from triply.common.files import Section, read_toml
 from triply.common.symbols import named
 from triply.common.writing import replacing
 
-from ..model.rules import Rule
+from ..model.rules import OWN_RULE, RULES
 
 BUILTINS = ("ripple", "breast-cancer", "diabetes")
 MAX_KERNELS = 4096
+MAX_BATCH = 4096
 TEMPLATE = Path(__file__).with_name("template.toml")
 _DATA_TABLE = re.compile(rb"(?m)^\W{0,9}(\[\s*data\s*\]|data(\.\w+)?\s*=)")
 
@@ -79,10 +80,19 @@ class KernelSettings(Section):
 
 
 class AlgorithmSettings(Section):
-    rule: Annotated[Rule, Word] = "block"
+    rule: Annotated[str, Word] = "block"
     theta: Positive | None = None
     offset: float | None = Field(None, ge=0, le=1e100)
     Cq: Positive | None = None
+    batch: int = Field(1, ge=1, le=MAX_BATCH)
+    features: int = Field(1, ge=1, le=MAX_BATCH)
+
+    @field_validator("rule")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in (*RULES, OWN_RULE):
+            raise ValueError(f"unknown rule '{name:.60}'; {suggestion(name, RULES)}")
+        return name
 
 
 class RunSettings(Section):
@@ -91,6 +101,7 @@ class RunSettings(Section):
     seed: int = Field(0, ge=0)
     precision: Annotated[Literal["single", "double"] | None, Word] = None
     limit: bool = True
+    compiled: bool = True
 
 
 class Experiment(Section):

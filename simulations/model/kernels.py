@@ -110,7 +110,11 @@ def _matern(smoothness: float) -> Family:
     return Family(f"matern-{smoothness}", gram, frequencies)
 
 
-GAUSSIAN = Family("gaussian", _gaussian, lambda rng, shape: rng.standard_normal(shape))
+def _normal(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+    return rng.standard_normal(shape)
+
+
+GAUSSIAN = Family("gaussian", _gaussian, _normal)
 LAPLACIAN = Family(
     "laplacian",
     lambda a, b: np.exp(-_distances(a, b, "cityblock")),

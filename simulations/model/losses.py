@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -42,13 +43,37 @@ def _huber(residual: Array, delta: float) -> Array:
     return clipped * (residual - clipped / 2)
 
 
+def tanh(z: Array) -> Array:
+    """NumPy's, under a name for which the compiled engine has a faster form."""
+    return np.tanh(z)
+
+
+def _logcosh_slope(u: Array, y: Array, delta: float) -> Array:
+    return tanh(u - y)
+
+
+def _logistic_slope(u: Array, y: Array, delta: float) -> Array:
+    return 0.5 * (tanh(0.5 * u) - y)
+
+
+def _huber_slope(u: Array, y: Array, delta: float) -> Array:
+    return np.minimum(np.maximum(u - y, -delta), delta)
+
+
+def _squared_slope(u: Array, y: Array, delta: float) -> Array:
+    return u - y
+
+
+SLOPES = (_logcosh_slope, _logistic_slope, _huber_slope, _squared_slope)  # alike in form, so one engine calls any
+
+
 def named_loss(name: str, delta: float = 1.0) -> Loss:
     """Return `logcosh`, `logistic`, `huber` (with threshold `delta`) or `squared`."""
     return {
         "logcosh": Loss(
             name,
             value=lambda u, y: _logcosh(u - y),
-            slope=lambda u, y: np.tanh(u - y),
+            slope=partial(_logcosh_slope, delta=delta),
             curvature=lambda u, y: 1 - np.tanh(u - y) ** 2,
             M=1.0,
             L=1.0,
@@ -57,7 +82,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
         "logistic": Loss(
             name,
             value=lambda u, y: _softplus(-y * u),
-            slope=lambda u, y: 0.5 * (np.tanh(0.5 * u) - y),
+            slope=partial(_logistic_slope, delta=delta),
             curvature=lambda u, y: 0.25 * (1 - np.tanh(0.5 * u) ** 2),
             M=1.0,
             L=0.25,
@@ -66,7 +91,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
         "huber": Loss(
             name,
             value=lambda u, y: _huber(u - y, delta),
-            slope=lambda u, y: np.minimum(np.maximum(u - y, -delta), delta),
+            slope=partial(_huber_slope, delta=delta),
             curvature=lambda u, y: 1.0 * (np.abs(u - y) < delta),
             M=delta,
             L=1.0,
@@ -75,7 +100,7 @@ def named_loss(name: str, delta: float = 1.0) -> Loss:
         "squared": Loss(
             name,
             value=lambda u, y: (u - y) ** 2 / 2,
-            slope=lambda u, y: u - y,
+            slope=partial(_squared_slope, delta=delta),
             curvature=lambda u, y: np.ones_like(u - y),
             M=None,
             L=1.0,

@@ -9,8 +9,12 @@ import psutil
 
 from triply.common.errors import InputError
 
+from ..engine.draws import page_length
+from ..engine.loop import Job
+from ..engine.state import slots_for
+
 GIB = 2**30
-CHUNK_BYTES = 2**28  # what one worker's trajectories aim to stay within
+TILE_BYTES = 2**28  # what one worker's trajectories aim to stay within
 OWN_GROUPS, GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 # For each version of Linux's control groups: the limit, the use, and the line that counts cache that can be dropped.
@@ -76,7 +80,14 @@ def require_results_fit(seeds: int, checkpoints: int, m: int) -> None:
         raise InputError(f"the records of {seeds} trajectories need about {need / GIB:.3g} GiB; lower seeds")
 
 
-def trajectories_that_fit(m: int, points: int, dimensions: int, variants: int, workers: int) -> int:
+def trajectories_that_fit(job: Job, workers: int) -> int:
     """Return how many trajectories a worker should hold at once."""
-    room = min(CHUNK_BYTES, available() // (4 * workers))
-    return max(1, room // (16 * variants * m * points + 1024 * (m + dimensions + 256)))
+    (dimensions, points), m, algorithm = job.tables.columns.shape, job.tables.m, job.variants[0].algorithm
+    state = 24 * (1 + algorithm.rule.spares) * (m + 1) * points + 8 * algorithm.rule.memory
+    snapshots = 24 * len(job.checkpoints) * (points + m)
+    features = 32 * slots_for(algorithm.features) * points
+    draws = 24 * page_length(job.tables, algorithm) * (algorithm.features * (dimensions + 1) + algorithm.batch)
+    need, free = len(job.variants) * (state + snapshots) + features + draws, available()
+    if need * workers > free:
+        raise InputError(f"each worker needs about {need / GIB:.3g} GiB; lower workers, points or features")
+    return max(1, min(TILE_BYTES, free // (4 * workers)) // need)

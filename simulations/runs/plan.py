@@ -6,31 +6,37 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from triply.common.arrays import Index
 from triply.common.errors import InputError
+from triply.common.fingerprints import fingerprint
 
-from ..engine.loop import checkpoints
-from ..engine.state import Variant
 from ..inputs import defaults
 from ..inputs.data import Dataset, load_data
 from ..inputs.settings import MAX_KERNELS, Experiment
 from ..model.kernels import FAMILIES, KAPPA, PHI, Kernel
 from ..model.losses import Loss, named_loss
 from ..model.problem import Design, Objective
-from ..model.rules import Algorithm, Schedule
+from ..model.rules import BLOCK, OWN_RULE, RULES, SHRINK_ALL, Algorithm, Rule, Schedule
 from ..model.weights import require_room
 from ..theory.limit import Limit, obstacle
 from ..theory.optimum import find_optimum
-from ..theory.solved import SolvedProblem
+from ..theory.solved import SolvedProblem, Variant
 from .constants import RunConstants
 from .memory import refusing_exhaustion, require_problem_fits
 
 MAX_SWEEP = 1000
+PER_DECADE = 10
+
+
+def checkpoints(steps: int) -> Index:
+    """Return the reported t: a fixed logarithmic grid, and `steps`."""
+    grid = np.rint(10 ** (np.arange(13 * PER_DECADE) / PER_DECADE)).astype(np.intp)
+    return np.unique(np.append(grid[grid < steps], steps))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +53,7 @@ class Plan:
     def variant(self) -> Variant:
         design, objective, optimum = self.problem.design, self.problem.objective, self.problem.optimum
         attractor = None
-        if self.algorithm.rule == "shrink-all" and design.m > 1:
+        if self.algorithm.rule is SHRINK_ALL and design.m > 1:
             attractor = find_optimum(design, replace(objective, nu=design.m * objective.nu), self.algorithm.Cq)
         elif self.algorithm.Cq < min(optimum.max_psi * (1 - 1e-9), defaults.MAX_CQ):
             attractor = find_optimum(design, objective, self.algorithm.Cq, near=optimum)
@@ -80,10 +86,17 @@ class Plan:
         return self.algorithm.schedule is not None
 
     @property
+    def own_rule(self) -> str | None:
+        """The name of a user's own rule."""
+        return self.algorithm.rule.name if self.experiment.algorithm.rule == OWN_RULE else None
+
+    @property
     def no_limit(self) -> str | None:
         """Why the limit law is not given, if it is not."""
-        if self.algorithm.rule != "block" or self.algorithm.schedule:
+        if self.algorithm.rule is not BLOCK or self.algorithm.schedule:
             return "it covers rule block with steps θ/(t + offset)"
+        if self.algorithm.batch > 1:
+            return "it covers one point a step, and not a batch"
         design, optimum = self.problem.design, self.problem.optimum
         uniform = design.m == 1 or math.isinf(self.problem.objective.p)
         if not uniform and self.algorithm.Cq <= optimum.max_psi:
@@ -92,7 +105,11 @@ class Plan:
 
     @property
     def limit(self) -> Limit | None:
-        return None if self.no_limit else self.problem.limit_law.at(self.algorithm.theta)
+        return (
+            None
+            if self.no_limit
+            else self.problem.limit_law.averaging(self.algorithm.features).at(self.algorithm.theta)
+        )
 
     @cached_property
     def data_hash(self) -> str:
@@ -103,7 +120,7 @@ class Plan:
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        """All that decides a trajectory. A user's own functions enter by their values at fixed arguments."""
+        """All that decides a trajectory. A user's rule enters by its code; other functions, by their values."""
         design, objective, run = self.problem.design, self.problem.objective, self.experiment.run
         loss, algorithm = objective.loss, self.algorithm
 
@@ -112,7 +129,9 @@ class Plan:
 
         kernels = [(kernel.family.name, float(kernel.bandwidth), kernel.columns) for kernel in design.kernels]
         slopes = loss.slope(np.linspace(-9, 9, len(design.y)), design.y)
-        plain: dict[str, Any] = {"nu": objective.nu, "p": objective.p, "rule": algorithm.rule, "Cq": algorithm.Cq}
+        plain: dict[str, Any] = {"nu": objective.nu, "p": objective.p, "Cq": algorithm.Cq}
+        plain |= {"batch": algorithm.batch, "features": algorithm.features}
+        plain["rule"] = fingerprint(*vars(algorithm.rule).values()) if self.own_rule else algorithm.rule.name
         plain |= run.model_dump(include={"steps", "seed", "precision"})
         return {name: str(value) for name, value in plain.items()} | {
             "data": self.data_hash,
@@ -127,12 +146,13 @@ class Plan:
 class Planner:
     """Turns experiments into plans, and reuses the data, Gram matrices and optima that they have in common.
 
-    `loss`, `kernels` and `schedule` are a user's own, and take the place of the experiment's.
+    `loss`, `kernels`, `schedule` and `rule` are a user's own, and take the place of the experiment's.
     """
 
     loss: Loss | None = None
     kernels: Sequence[Kernel] | None = None
     schedule: Schedule | None = None
+    rule: Rule | None = None
     _data: dict[Any, Dataset] = field(default_factory=dict, repr=False)
     _designs: dict[Any, Design] = field(default_factory=dict, repr=False)
     _problems: dict[Any, SolvedProblem] = field(default_factory=dict, repr=False)
@@ -154,10 +174,20 @@ class Planner:
             *(["kernels"] if self.kernels is not None else []),
             *(["algorithm.theta", "algorithm.offset"] if self.schedule else []),
         ]
+        changes: dict[str, Any] = dict.fromkeys(replaced)
+        if self.rule is not None:
+            if not isinstance(self.rule, Rule):
+                raise InputError(f"rule should be a Rule, not {self.rule!r:.60}; a named one is a setting")
+            changes["algorithm.rule"] = self.rule.name if self.rule in RULES.values() else OWN_RULE
         for swept in experiment.sweep:
-            if any(("kernels" if swept == "m" else swept).startswith(key) for key in replaced):
-                raise InputError(f"sweep: {swept} has no effect beside your own loss, kernels or schedule")
-        return experiment.updated({"sweep": {}, **dict.fromkeys(replaced)})
+            if any(("kernels" if swept == "m" else swept).startswith(key) for key in changes):
+                raise InputError(f"sweep: {swept} has no effect beside your own loss, kernels, schedule or rule")
+        return experiment.updated({"sweep": {}, **changes})
+
+    def _rule(self, experiment: Experiment) -> Rule:
+        if rule := self.rule or RULES.get(experiment.algorithm.rule):
+            return rule
+        raise InputError("these settings are for a rule of your own; pass it from Python, as simulate(..., rule=...)")
 
     def _plan(self, experiment: Experiment, point: dict[str, Any]) -> Plan:
         own = {"own_loss": self.loss is not None, "own_kernels": self.kernels is not None}
@@ -174,7 +204,7 @@ class Planner:
 
     def _keys_to_choose(self, experiment: Experiment) -> list[str]:
         """Return the settings that the run uses and the user left out. Each may depend on those before it."""
-        has_floor = experiment.algorithm.rule != "dual"
+        has_floor = not self._rule(experiment).dual
         keys = [
             *(["algorithm.theta", "algorithm.offset"] if has_floor and not self.schedule else []),
             *(["algorithm.Cq"] if has_floor else []),
@@ -192,6 +222,8 @@ class Planner:
         algorithm = self._algorithm(experiment, problem)
         if key == "run.steps":
             return defaults.default_steps(0 if self.schedule else algorithm.offset)
+        if algorithm.rule.spares:  # an average gains less at each step than single precision can hold
+            return "double"
         first_steps = algorithm.steps(np.arange(1.0, min(experiment["steps"], 1000) + 1))
         return defaults.default_precision(problem.design, problem.objective, first_steps)
 
@@ -226,13 +258,15 @@ class Planner:
         return self._problems.setdefault((key, model), problem)
 
     def _algorithm(self, experiment: Experiment, problem: SolvedProblem) -> Algorithm:
-        rule, Cq, m, p = experiment.algorithm.rule, experiment["Cq"], problem.design.m, problem.objective.p
-        if rule == "dual":
-            return Algorithm(rule, 2 / problem.objective.nu, 1, schedule=self.schedule)
-        require_room(Cq, m, p)
+        rule, settings = self._rule(experiment), experiment.algorithm
+        rule.chances(problem.design.m)
+        build = partial(Algorithm, rule, schedule=self.schedule, batch=settings.batch, features=settings.features)
+        if rule.dual:
+            return build(2 / problem.objective.nu, 1)
+        require_room(experiment["Cq"], problem.design.m, problem.objective.p)
         if self.schedule:
-            return Algorithm(rule, math.nan, math.nan, Cq, self.schedule)
-        return Algorithm(rule, experiment["theta"], experiment["offset"], Cq)
+            return build(math.nan, math.nan, experiment["Cq"])
+        return build(experiment["theta"], experiment["offset"], experiment["Cq"])
 
 
 def _points(sweep: dict[str, list[Any]]) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from triply.common.tables import as_html
 from triply.common.writing import require_separate, write_csv
 
 from ..inputs.settings import Experiment
+from ..model.rules import DUAL, SHRINK_ALL
 from ..theory.limit import Limit
 from ..theory.optimum import Optimum
 from .constants import RunConstants
@@ -35,6 +36,7 @@ class Run:
     data: str  # what was read
     constants: RunConstants = field(repr=False)
     own_schedule: bool = field(repr=False)
+    own_rule: str | None = field(repr=False)  # its name
     noise_gain: float | None = field(repr=False)  # of the features' noise, under a loss of unbounded slope
     optimum: Optimum
     attractor: Optimum | None  # where the rule converges, if that is not the optimum
@@ -117,12 +119,12 @@ class Run:
                 f"At {len(lopsided)} checkpoint(s) from t = {lopsided[0]} to {lopsided[-1]}, rare trajectories can "
                 "carry the mean. It has no standard error there, and may be far too low."
             )
-        if self.experiment.algorithm.rule == "dual":
+        if self.experiment.algorithm.rule == DUAL.name:
             notes.append("Rule dual has its own steps 2/(ν(t + 1)) and no floor: theta, offset and Cq are not used.")
         if self.attractor:
             notes.append(
                 "Rule shrink-all converges to the optimum for mν; e_attractor is the error to that."
-                if self.experiment.algorithm.rule == "shrink-all"
+                if self.experiment.algorithm.rule == SHRINK_ALL.name
                 else f"Cq is below max ψ(F_*) = {self.optimum.max_psi:.4g}, so the floor moves the optimum; "
                 "e_attractor is the error to the floored one."
             )
@@ -163,6 +165,7 @@ class Run:
             | {"seeds": len(self.trajectories), "overflowed": self.overflowed, "notes": self.notes, "data": self.data}
             | {"measured": {name: {"mean": mean, "stderr": error} for name, (mean, error) in estimates.items()}}
             | {"settings": settings, "defaults": self.chosen, "point": {k: _cell(v) for k, v in self.point.items()}}
+            | {"own_rule": self.own_rule}
         )
 
     def decades(self) -> Index:

@@ -1,13 +1,11 @@
 """`simulate`: plan, run what a saved file lacks, and save along the way."""
 
-import platform
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import cache
-from importlib.metadata import version
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +14,35 @@ import numpy as np
 from triply.common.errors import InputError
 from triply.common.writing import require_separate, sole_writer
 
-from ..engine.loop import Batch
+from ..engine.loop import Job, Records
 from ..engine.state import Tables
 from ..inputs.settings import Experiment, load_experiment
 from ..model.kernels import Kernel, require_matching_samplers
 from ..model.losses import Loss
-from ..model.rules import Schedule
+from ..model.rules import Rule, Schedule
+from .cluster import run_on_cluster
 from .memory import refusing_exhaustion, require_results_fit
 from .plan import Plan, Planner
 from .results import Run
 from .storage import as_result, load_runs, save_runs
 from .sweeps import Sweep
-from .workers import Job, Progress, run_locally, run_on_cluster
+from .versions import library_versions
+from .workers import Progress, run_locally
+
+MOST_VARIANTS = 16  # that share their features; more would not stay in the cache
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    """Return the versions that decide the numbers."""
-    return {"python": platform.python_version()} | {name: version(name) for name in ("triply", "numpy", "scipy")}
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the `runs` that hold the `finished` trajectories, of all that were `wanted`."""
+
+    def __init__(self, runs: Sequence[Run], wanted: int) -> None:
+        self.runs, self.wanted = runs, wanted
+        self.finished = sum(int((run.trajectories < run.experiment.run.seeds).sum()) for run in runs)
+        super().__init__(f"{self.finished} of {wanted} trajectories are finished")
+
+    def save(self, path: str | Path) -> None:
+        """Write them to a file from which `simulate(..., out=path)` resumes."""
+        save_runs(self.runs, Path(path))
 
 
 def _extensions(plan: Plan, earlier: Sequence[Run]) -> list[dict[str, Any]]:
@@ -55,6 +64,7 @@ def _empty_run(plan: Plan, earlier: Sequence[Run]) -> Run:
         data=plan.problem.description,
         constants=plan.constants,
         own_schedule=plan.own_schedule,
+        own_rule=plan.own_rule,
         noise_gain=plan.problem.noise_gain if plan.problem.objective.loss.M is None else None,
         optimum=plan.problem.optimum,
         attractor=plan.variant.attractor,
@@ -70,14 +80,14 @@ def _empty_run(plan: Plan, earlier: Sequence[Run]) -> Run:
     )
 
 
-def _with(run: Run, batches: Sequence[Batch], seeds: float = np.inf) -> Run:
-    """Return `run` holding the batches' trajectories below `seeds`, in order."""
-    if not batches:
+def _with(run: Run, parts: Sequence[Records], seeds: float = np.inf) -> Run:
+    """Return `run` holding the parts' trajectories below `seeds`, in order."""
+    if not parts:
         return run
-    numbers, order = np.unique(np.concatenate([batch.trajectories for batch in batches]), return_index=True)
+    numbers, order = np.unique(np.concatenate([part.trajectories for part in parts]), return_index=True)
     order, numbers = order[numbers < seeds], numbers[numbers < seeds]
-    paths = {name: np.concatenate([batch.paths[name] for batch in batches])[order] for name in batches[0].paths}
-    return replace(run, trajectories=numbers, paths=paths, fitted=min(batches, key=lambda b: b.trajectories[0]).fitted)
+    paths = {name: np.concatenate([part.paths[name] for part in parts])[order] for name in parts[0].paths}
+    return replace(run, trajectories=numbers, paths=paths, fitted=min(parts, key=lambda b: b.trajectories[0]).fitted)
 
 
 def _resume(plans: Sequence[Plan], path: Path) -> list[list[Run]]:
@@ -97,15 +107,42 @@ def _resume(plans: Sequence[Plan], path: Path) -> list[list[Run]]:
     return earlier
 
 
-def _jobs(plans: Sequence[Plan], finished: list[list[Batch]]) -> dict[tuple[Any, ...], list[int]]:
-    """Group the plans that can share draws and features, by design, run settings and missing trajectories."""
+def _groups(plans: Sequence[Plan], finished: list[list[Records]]) -> list[tuple[tuple[int, ...], list[int]]]:
+    """Return missing trajectories, each time with the numbers of plans that lack them and differ in γ alone."""
     groups = defaultdict(list)
-    for k, (plan, batches) in enumerate(zip(plans, finished, strict=True)):
+    for k, (plan, parts) in enumerate(zip(plans, finished, strict=True)):
         run = plan.experiment.run
-        have = {number for batch in batches for number in batch.trajectories.tolist()}
+        have = {number for part in parts for number in part.trajectories.tolist()}
         if missing := tuple(number for number in range(run.seeds) if number not in have):
-            groups[plan.problem.design, run, missing].append(k)
-    return groups
+            but_for_gamma = replace(plan.algorithm, theta=0, offset=0, schedule=None)
+            groups[missing, plan.problem, run, but_for_gamma].append(k)
+    return [
+        (missing, members[start : start + MOST_VARIANTS])
+        for (missing, *_), members in groups.items()
+        for start in range(0, len(members), MOST_VARIANTS)
+    ]
+
+
+def _run_groups(
+    plans: Sequence[Plan],
+    groups: list[tuple[tuple[int, ...], list[int]]],
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress | None,
+) -> Generator[tuple[list[int], list[Records]], None, None]:
+    """Yield the numbers of some plans, with the records that a tile has just finished for each."""
+    tables_of = lru_cache(maxsize=1)(Tables.of)
+    for number, (missing, members) in enumerate(groups):
+        first, share = plans[members[0]], _share(progress, number, len(groups))
+        settings = first.experiment.run
+        tables = tables_of(first.problem.design, np.float32 if settings.precision == "single" else np.float64)
+        job = Job(tables, [plans[k].variant for k in members], first.t, settings.seed)
+        if scheduler:
+            tiles = run_on_cluster(job, missing, scheduler, share, compiled=settings.compiled)
+        else:
+            tiles = run_locally(job, missing, workers, share, compiled=settings.compiled)
+        with closing(tiles):
+            yield from ((members, parts) for parts in tiles)
 
 
 @refusing_exhaustion()
@@ -126,42 +163,30 @@ def run_plans(
     longest = max(len(plan.t) for plan in plans)
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
     earlier = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
-    finished = [[Batch(run.trajectories, run.paths, run.fitted) for run in saved] for saved in earlier]
+    finished = [[Records(run.trajectories, run.paths, run.fitted) for run in saved] for saved in earlier]
     runs = [_empty_run(plan, saved) for plan, saved in zip(plans, earlier, strict=True)]
-    groups = _jobs(plans, finished)
+    groups = _groups(plans, finished)
 
-    def save() -> None:
-        if out:
-            save_runs([_with(run, batches) for run, batches in zip(runs, finished, strict=True) if batches], out)
+    def so_far() -> list[Run]:
+        return [_with(run, parts) for run, parts in zip(runs, finished, strict=True) if parts]
 
     unsaved, next_save = False, 0.0
     try:
-        for number, ((design, settings, missing), members) in enumerate(groups.items()):
-            tables = Tables.of(design, np.float32 if settings.precision == "single" else np.float64)
-            job = Job(
-                tables,
-                [plans[k].variant for k in members],
-                plans[members[0]].experiment["steps"],
-                settings.seed,
-                saved=out is not None,
-            )
-            share = _share(progress, number, len(groups))
-            if scheduler:
-                chunks = run_on_cluster(job, missing, scheduler, share)
-            else:
-                chunks = run_locally(job, missing, workers, share)
-            for batches in chunks:
-                for k, batch in zip(members, batches, strict=True):
-                    finished[k].append(batch)
+        with closing(_run_groups(plans, groups, workers, scheduler, progress)) as tiles:
+            for members, parts in tiles:
+                for k, part in zip(members, parts, strict=True):
+                    finished[k].append(part)
                 unsaved = True
-                if (start := time.monotonic()) >= next_save:
+                if out and (start := time.monotonic()) >= next_save:
+                    save_runs(so_far(), out)
                     unsaved = False
-                    save()
                     next_save = start + 20 * (time.monotonic() - start)  # saving takes at most 5% of the time
+    except KeyboardInterrupt:
+        raise Interrupted(so_far(), sum(plan.experiment.run.seeds for plan in plans)) from None
     finally:
-        if unsaved:
-            save()
-    return [_with(run, batches, run.experiment.run.seeds) for run, batches in zip(runs, finished, strict=True)]
+        if out and unsaved:
+            save_runs(so_far(), out)
+    return [_with(run, parts, run.experiment.run.seeds) for run, parts in zip(runs, finished, strict=True)]
 
 
 def _share(progress: Progress | None, number: int, count: int) -> Progress | None:
@@ -174,6 +199,7 @@ def simulate(
     loss: Loss | None = None,
     kernels: Sequence[Kernel] | None = None,
     schedule: Schedule | None = None,
+    rule: Rule | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
@@ -184,8 +210,8 @@ def simulate(
 
     Args:
         experiment: an `Experiment`, anything that `load_experiment` reads, or a `Plan` that is already made.
-        loss, kernels, schedule: a user's own, in place of the experiment's. `schedule` maps an array of t to γ_t.
-        workers: the number of processes. By default all cores, unless the run is short. It changes no result.
+        loss, kernels, schedule, rule: a user's own, in place of the experiment's. `schedule` maps an array of t to γ_t.
+        workers: the number of threads. By default one a core, if the step is compiled. It changes no result.
         scheduler: the address of a dask scheduler to run on instead.
         out: a .npz file to save to. If it holds the same experiment, only the missing trajectories are run.
         overwrite: replace `out` whatever it holds.
@@ -194,12 +220,13 @@ def simulate(
     path = None if out is None else Path(out)
     if path and path.suffix != ".npz":
         raise InputError(f"a saved run's name should end in .npz, not '{path.name}'")
-    if isinstance(experiment, Plan) and (loss or kernels or schedule):
-        raise InputError("a plan already has its loss, kernels and schedule; give yours to its Planner")
+    if isinstance(experiment, Plan) and (loss or kernels or schedule or rule):
+        raise InputError("a plan already has its loss, kernels, schedule and rule; give yours to its Planner")
     if not isinstance(experiment, Experiment | Plan):
         experiment = load_experiment(experiment)
     require_separate([path], (experiment.experiment if isinstance(experiment, Plan) else experiment).files)
     with sole_writer(path) if path else nullcontext():
-        plans = [experiment] if isinstance(experiment, Plan) else Planner(loss, kernels, schedule).plans(experiment)
+        planner = Planner(loss, kernels, schedule, rule)
+        plans = [experiment] if isinstance(experiment, Plan) else planner.plans(experiment)
         runs = run_plans(plans, workers=workers, scheduler=scheduler, out=path, overwrite=overwrite, progress=progress)
     return as_result(runs)

@@ -20,7 +20,7 @@ from .memory import available, refusing_exhaustion
 from .results import Run
 from .sweeps import Sweep
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
@@ -54,6 +54,18 @@ def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"extensions": [], "noise_gain": None}
 
 
+def _from_version_2(record: dict[str, Any]) -> dict[str, Any]:
+    """There every step drew one point and one feature, under a named rule."""
+    record["identity"] |= {"batch": "1", "features": "1"}
+    return record | {"own_rule": None}
+
+
+def _migrated(record: dict[str, Any], version: int) -> dict[str, Any]:
+    for migrate in (_from_version_1, _from_version_2)[version - 1 :]:
+        record = migrate(record)
+    return record
+
+
 def _run(record: dict[str, Any]) -> Run:
     kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit, "constants": RunConstants}
     parts = {name: record[name] and kind(**record[name]) for name, kind in kinds.items()}
@@ -72,7 +84,7 @@ def load_runs(path: Path) -> list[Run]:
             if (version := int(saved["format_version"])) > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade triply")
             records = json.loads(str(saved["meta"]), object_hook=lambda d: saved[d["$array"]] if "$array" in d else d)
-        runs = [_run(_from_version_1(record) if version == 1 else record) for record in records]
+        runs = [_run(_migrated(record, version)) for record in records]
         if not runs or any(run.paths["e"].shape != (len(run.trajectories), len(run.t)) for run in runs):
             raise ValueError
         return runs

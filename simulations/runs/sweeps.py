@@ -19,7 +19,7 @@ def _settings(run: Run) -> dict[str, Any]:
     kernels = tables.pop("kernels", ())
     flat = {f"{table}.{key}": value for table, values in tables.items() for key, value in values.items()}
     widths = {"kernels.bandwidth": [kernel["bandwidth"] for kernel in kernels]} if kernels else {}
-    return flat | widths
+    return flat | widths | ({"algorithm.rule": run.own_rule} if run.own_rule else {})
 
 
 def differences(runs: Sequence[Run]) -> list[dict[str, Any]]:

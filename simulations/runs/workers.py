@@ -1,132 +1,90 @@
-"""Running chunks of trajectories: here, on this machine's cores, or on a dask cluster."""
+"""Cutting a job into tiles, and running them on this machine's cores."""
 
 import math
-import os
-import tempfile
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from triply.common.errors import InputError
-
-from ..engine.loop import Batch, run_trajectories
-from ..engine.state import Tables, Variant
+from ..engine.draws import page_length
+from ..engine.loop import Core, Job, Records, advancing, run_tile
+from ..engine.rows import fill_random
+from ..engine.step import step
 from .memory import trajectories_that_fit
 
 Progress = Callable[[float], None]
-POOL_SECONDS = 1.0  # below about this much work, starting processes costs more than it saves
+PAGE_SECONDS = 5e-3  # for a compiled tile: far longer than the calls around a page, and still within the cache
+UNCOMPILED_TILE = 256  # trajectories, which share the cost of each call of NumPy
+REPORT_SECONDS = 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """Variants that share their draws."""
+def compiled_core(job: Job) -> Core | None:
+    """Return None if a user's own function cannot be compiled. Only this imports Numba."""
+    from . import compiling
 
-    tables: Tables
-    variants: Sequence[Variant]
-    steps: int
-    seed: int
-    saved: bool  # whether finished chunks are kept in a file
-
-    @property
-    def seconds(self) -> float:
-        """A rough time for one trajectory. It only decides how work is shared, which changes no result."""
-        (points, columns), variants = self.tables.x.shape, len(self.variants)
-        return 1e-9 * self.steps * (points * (0.6 + columns / 40) + variants * (300 + points / 3 + 8 * self.tables.m))
-
-    def chunks(self, trajectories: Sequence[int], workers: int) -> list[list[int]]:
-        """Split into equal chunks, a whole number of them for each worker."""
-        points, columns = self.tables.x.shape
-        fit = trajectories_that_fit(self.tables.m, points, columns, len(self.variants), workers)
-        size = min(512, fit)
-        if self.saved:  # smaller chunks are slower, but an interruption then loses little
-            size = min(size, max(16, int(3 / self.seconds), len(trajectories) // (50 * workers)))
-        count = min(len(trajectories), workers * math.ceil(len(trajectories) / (size * workers)))
-        return [chunk.tolist() for chunk in np.array_split(trajectories, count)]
-
-    def run(self, chunk: list[int], done: np.ndarray | None = None, slot: int = 0, parent: int = 0) -> list[Batch]:
-        """Run one chunk, and keep its count of finished steps in `done[slot]`."""
-        from threadpoolctl import threadpool_limits
-
-        def report(t: int) -> None:
-            if done is not None:
-                done[slot] = t * len(chunk)
-            if parent and parent != os.getpid() and not _alive(parent):
-                os._exit(1)  # nobody is left to take the result
-
-        with threadpool_limits(1, "blas"):  # the rounding of a product depends on its number of threads
-            return run_trajectories(self.tables, self.variants, chunk, steps=self.steps, seed=self.seed, report=report)
+    return compiling.compiled_core(job.variants[0], job.tables.real)
 
 
-def _alive(process: int) -> bool:
-    import psutil
+def uncompiled_core(job: Job) -> Core:
+    own_step, slope = job.variants[0].algorithm.rule.step, job.variants[0].objective.loss.slope
+    return Core(advancing(own_step or step), fill_random, lambda u, y, delta: slope(u, y), 0)
 
-    return bool(psutil.pid_exists(process))
+
+def _page_seconds(job: Job) -> float:
+    """Return a rough time for a compiled trajectory to go through a page of draws."""
+    (dimensions, points), m, algorithm = job.tables.columns.shape, job.tables.m, job.variants[0].algorithm
+    features = algorithm.features * points * (0.1 + dimensions / 70)
+    all_blocks = m * (20 * algorithm.rule.dual + algorithm.rule.spares * points)
+    update = algorithm.batch * (80 + m + points / 10) + all_blocks
+    return 1e-9 * page_length(job.tables, algorithm) * (features + len(job.variants) * update)
 
 
-@contextmanager
-def _counters(count: int, total: float, progress: Progress | None) -> Iterator[np.ndarray | None]:
-    """Yield counters that other processes can write, and pass their sum to `progress` a few times a second."""
-    if progress is None:
-        yield None
-        return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        done, stop = np.memmap(Path(folder, "done"), float, "w+", shape=count), threading.Event()
+def split(job: Job, trajectories: Sequence[int], workers: int, *, compiled: bool) -> list[list[int]]:
+    """Return equal tiles, a whole number of them for each worker. How they are cut changes no result."""
+    enough = PAGE_SECONDS / _page_seconds(job) if compiled else UNCOMPILED_TILE
+    size = math.ceil(min(enough, trajectories_that_fit(job, min(workers, len(trajectories)))))
+    count = min(len(trajectories), workers * math.ceil(len(trajectories) / (size * workers)))
+    return [tile.tolist() for tile in np.array_split(trajectories, count)]
 
-        def watch() -> None:
-            while not stop.wait(0.2):
-                progress(float(done.sum()) / total)
 
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield done
-        finally:
-            stop.set()
-            watcher.join()
+def one_blas_thread() -> threadpool_limits:
+    """The rounding of a product depends on its number of threads."""
+    return threadpool_limits(1, "blas")
 
 
 def run_locally(
-    job: Job, trajectories: Sequence[int], workers: int | None, progress: Progress | None
-) -> Iterator[list[Batch]]:
-    """Yield each chunk's results as it finishes."""
-    from joblib import Parallel, cpu_count, delayed
+    job: Job, trajectories: Sequence[int], workers: int | None, progress: Progress | None, *, compiled: bool
+) -> Generator[list[Records], None, None]:
+    """Yield each tile's results as it finishes. Once this is closed or interrupted, every thread stops."""
+    from joblib import cpu_count
 
-    if workers is None:
-        workers = min(cpu_count(), math.ceil(len(trajectories) / 8))
-        workers = workers if job.seconds * len(trajectories) > POOL_SECONDS else 1
-    chunks = job.chunks(trajectories, workers)
-    with _counters(len(chunks), job.steps * len(trajectories), progress) as done:
-        pool = Parallel(min(workers, len(chunks)), return_as="generator_unordered", batch_size=1, max_nbytes="16M")
+    fast = compiled_core(job) if compiled else None
+    core = fast or uncompiled_core(job)
+    workers = workers or (cpu_count() if fast else 1)  # NumPy's small calls hold the interpreter's lock
+    tiles = split(job, trajectories, workers, compiled=fast is not None)
+    steps_done, stop = np.zeros(len(tiles)), np.zeros(1)
+    finished: SimpleQueue[Future[list[Records]]] = SimpleQueue()
+
+    def run(number: int) -> list[Records]:
+        return run_tile(core, job, tiles[number], stop, lambda t: steps_done.put(number, t * len(tiles[number])))
+
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         try:
-            yield from pool(delayed(job.run)(chunk, done, slot, os.getpid()) for slot, chunk in enumerate(chunks))
-        except BrokenExecutor:
-            raise InputError("a worker was killed, most likely for lack of memory; lower workers or points") from None
-
-
-def run_on_cluster(
-    job: Job, trajectories: Sequence[int], address: str, progress: Progress | None
-) -> Iterator[list[Batch]]:
-    """Yield each chunk's results as it finishes. The scheduler reruns those of a worker that dies."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError("a cluster needs the extra: in the project folder, pip install '.[cluster]'") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the scheduler at {address}: {str(error).splitlines()[0]}") from None
-    with client:
-        # As a task, unlike scattered data, the job outlives the workers that hold it.
-        shared = client.submit(lambda: job, pure=False)
-        chunks = job.chunks(trajectories, 2 * max(1, sum(client.nthreads().values())))
-        futures = [client.submit(Job.run, shared, chunk, pure=False) for chunk in chunks]
-        for count, future in enumerate(as_completed(futures, loop=client.loop), 1):
-            yield future.result()
-            future.release()
-            if progress:
-                progress(count / len(chunks))
+            for number in range(len(tiles)):
+                pool.submit(run, number).add_done_callback(finished.put)
+            left, next_report = len(tiles), 0.0
+            while left:
+                with suppress(Empty):
+                    future = finished.get(timeout=REPORT_SECONDS)
+                    left -= 1
+                    yield future.result()
+                if progress and time.monotonic() > next_report:
+                    progress(steps_done.sum() / (job.checkpoints[-1] * len(trajectories)))
+                    next_report = time.monotonic() + REPORT_SECONDS / 2
+        finally:
+            stop[0] = 1
+            pool.shutdown(cancel_futures=True)

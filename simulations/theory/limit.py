@@ -5,7 +5,7 @@ subspace of at most n + m dimensions. So all is computed from n × n matrices, h
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -57,6 +57,10 @@ class LimitLaw:
         fed = theta**2 / outer * lag @ np.vecdot(self.features, pairs)
         direct = np.vdot(self.sampling, pairs) + 2 * lag @ self.across + self.outside / (2 * outer)
         return float(theta**2 * (direct + fed))
+
+    def averaging(self, features: int) -> "LimitLaw":
+        """Return the law of steps that take the mean of independent features, which divides the variance of F − H."""
+        return self if features == 1 else replace(self, features=self.features / features)
 
     @cached_property
     def best(self) -> tuple[float, float]:

@@ -1,8 +1,10 @@
 """A problem together with its theory."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
-from ..model.problem import Problem
+from ..model.problem import Objective, Problem
+from ..model.rules import Algorithm
 from .gain import noise_gain
 from .limit import LimitLaw, limit_law
 from .optimum import Optimum, find_optimum
@@ -22,3 +24,18 @@ class SolvedProblem(Problem):
     @cached_property
     def limit_law(self) -> LimitLaw:
         return limit_law(self.design, self.objective, self.optimum)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """An algorithm on an objective. `attractor` is where its rule converges, if that is not the optimum."""
+
+    objective: Objective
+    algorithm: Algorithm
+    optimum: Optimum
+    attractor: Optimum | None = None
+
+    @property
+    def targets(self) -> dict[str, Optimum]:
+        """The point that each recorded error is measured to."""
+        return {"e": self.optimum} | ({"e_attractor": self.attractor} if self.attractor else {})

@@ -73,7 +73,8 @@ def test_swept_files_are_relative_to_the_experiment(tmp_path):
 
 def test_runs_that_are_put_together_stay_apart_and_have_true_settings():
     usual, own, other = (simulate(small(), schedule=s) for s in (None, lambda t: t**-0.5, lambda t: 1 / t))
-    assert own.as_dict()["settings"]["algorithm"].keys() == {"rule", "Cq"} and own.constants.theta is None
+    assert own.as_dict()["settings"]["algorithm"].keys() == {"rule", "Cq", "batch", "features"}
+    assert own.constants.theta is None
     for runs in ([usual, own], [own, other], [usual, simulate(small(nu=1))]):
         lines = draw("sweep", Sweep(runs)).axes[0].lines
         assert [len(line.get_xdata()) for line in lines] == [len(usual.t)] * 2

@@ -4,11 +4,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import FORTY, RIPPLE64, same_paths, small, strict_json
+from support import FORTY, RIPPLE64, pages, same_paths, small, strict_json
 
 from triply.simulations import GAUSSIAN, Family, InputError, Kernel, Loss, Planner, load_experiment, simulate
-from triply.simulations.engine.draws import draw_pages
-from triply.simulations.engine.state import Tables
 from triply.simulations.model.kernels import FAMILIES
 
 
@@ -57,8 +55,10 @@ def test_exact_second_moments_and_interval_coverage():
     "changes",
     [{}, {"precision": "double"}, {"rule": "dual"}, {"bandwidths": np.geomspace(0.3, 5, 20).tolist(), "Cq": 5}]
     + [{"bandwidths": [0.2, 1, 3, 9], "Cq": 2.1, "points": 77, "holdout": 0.2}, {"loss": "logistic", "points": 90}]
-    + [{"points": 400, "holdout": 0.1}, {"bandwidths": FORTY, "Cq": 7}, {"bandwidths": FORTY, "Cq": 7, "points": 450}],
-    ids=["single", "double", "dual", "twenty", "floors", "logistic", "many points", "forty", "large"],
+    + [{"points": 400, "holdout": 0.1}, {"bandwidths": FORTY, "Cq": 7}, {"bandwidths": FORTY, "Cq": 7, "points": 450}]
+    + [{"batch": 3, "features": 2}, {"compiled": False}, {"compiled": False, "loss": "logistic", "rule": "dual"}],
+    ids=["single", "double", "dual", "twenty", "floors", "logistic", "many points", "forty", "large"]
+    + ["batch", "uncompiled", "uncompiled dual"],
 )
 def test_a_trajectory_depends_on_its_seed_and_number_alone(changes):
     experiment = small(**{"seeds": 37, "steps": 2000} | changes)
@@ -108,9 +108,11 @@ def test_memory_does_not_grow_with_the_steps():
 
 def feature_errors(kernel, count=40):
     """Return how many standard errors the mean feature product is from the kernel, for each pair of points."""
-    design = Planner(kernels=[kernel]).plan(small(points=6)).problem.design
-    tables = Tables.of(design, np.float64)
-    features = np.sqrt(2) * np.cos(next(draw_pages(tables, 0, range(count))).frequency.reshape(-1, 3) @ tables.columns)
+    plan = Planner(kernels=[kernel]).plan(small(points=6))
+    design, page = plan.problem.design, next(pages(plan, range(count)))
+    features = np.sqrt(2) * np.cos(
+        2 * np.pi * (page.frequencies.reshape(-1, 2) @ design.x.T + page.phases.reshape(-1, 1))
+    )
     products = features[:, :, None] * features[:, None]
     return np.abs(products.mean(axis=0) - design.gram[0]) / (products.std(axis=0) / np.sqrt(len(products)))
 
@@ -135,7 +137,7 @@ def test_kernels_are_those_of_scikit_learn():
         np.testing.assert_allclose(Kernel(family, 3).gram(x, x), gram, rtol=1e-12)
 
 
-def test_a_users_loss_and_kernel_run_in_other_processes():
+def test_a_users_loss_and_kernel_run_in_threads():
     loss = Loss(
         "pseudo-huber",
         value=lambda u, y: np.hypot(1, u - y),

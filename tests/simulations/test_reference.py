@@ -5,12 +5,9 @@ import math
 import numpy as np
 import pytest
 from scipy.optimize import brentq
-from support import FORTY, small
+from support import FORTY, pages, small
 
-from triply.simulations import Draw, Literal, Planner, run_plans, simulate
-from triply.simulations.engine import loop as engine
-from triply.simulations.engine.draws import draw_pages
-from triply.simulations.engine.state import Tables
+from triply.simulations import Draw, Literal, Planner, run_plans
 
 
 def weights_by_root_finding(norms_sq, p, Cq, dual):
@@ -25,13 +22,28 @@ def weights_by_root_finding(norms_sq, p, Cq, dual):
     return np.maximum(1 / Cq, shape * (brentq(excess, 0, 1.01, xtol=1e-300, rtol=1e-15) if excess(0) < 0 else 0))
 
 
+def batches(plan, trajectory):
+    """Yield each step's draws, one for each point."""
+    features, dimensions = plan.algorithm.features, plan.problem.design.x.shape[1]
+    for page in pages(plan, [trajectory]):
+        for k, kernel in enumerate(page.kernel[0]):
+            own = slice(k * features, (k + 1) * features)
+            feature = page.frequencies[0, own, :dimensions], page.phases[0, own]
+            yield [Draw(int(point), int(kernel), feature) for point in page.points[:, 0, k]]
+
+
 def literal_records(plan, trajectory):
     design, objective, algorithm = plan.problem.design, plan.problem.objective, plan.algorithm
-    x, y, nu, slope = design.x, design.y, objective.nu, objective.loss.slope
+    x, y, nu, slope = design.x, design.y[: design.n], objective.nu, objective.loss.slope
+
+    held_out = []  # each entry's feature products at those points
 
     def products(draw):
-        feature = np.sqrt(2) * np.cos(x @ draw.feature[:-1] + draw.feature[-1])
-        return feature[draw.point] * feature
+        frequencies, phases = draw.feature
+        features = np.sqrt(2) * np.cos(2 * np.pi * (x @ frequencies.T + phases))
+        everywhere = (features[draw.point] * features).mean(axis=1)
+        held_out.append(everywhere[design.n :])
+        return everywhere[: design.n]
 
     model = Literal(
         design.gram,
@@ -39,45 +51,49 @@ def literal_records(plan, trajectory):
         lambda u, i: slope(u, y[i]),
         lambda t: algorithm.steps(np.array([float(t)]))[0],
         nu,
-        lambda history: weights_by_root_finding(history.norms_sq, objective.p, algorithm.Cq, algorithm.rule == "dual"),
+        lambda history: weights_by_root_finding(history.norms_sq, objective.p, algorithm.Cq, algorithm.rule.dual),
         algorithm.rule,
     )
-    pages = draw_pages(Tables.of(design, np.float64), 0, [trajectory])
-    draws = (Draw(*draw) for page in pages for draw in zip(*(part[0] for part in page), strict=True))
     best, history, records = plan.problem.optimum, model.start(), []
-    for t, draw in zip(range(1, plan.t[-1] + 1), draws, strict=False):
+    for t, batch in zip(range(1, plan.t[-1] + 1), batches(plan, trajectory), strict=False):
         if t in plan.t:
-            i, r, _ = draw
+            i, r, _ = batch[0]
             H, error, d = history.h.sum(axis=0), history.h - best.values, history.weights[r]
-            eta, section = model.gamma(t) * d, np.eye(len(x))[i]
+            eta, section = model.gamma(t) * d, np.eye(len(y))[i]
             g = slope(history.F[i], y[i]) * section + nu * history.coefficients[r] / d if d else section
             norms_sq = (history.coefficients * history.h).sum(axis=1)
+            terms = history.a * history.d * history.g * (history.weights[history.kernel] if model.rule.dual else 1)
             records.append(
                 {
                     "e": ((history.coefficients - np.outer(best.weights, best.coefficients)) * error).sum(),
                     "gap": objective.value(H, y, norms_sq) - best.objective,
                     "feature_gap": ((history.F - H) ** 2).mean(),
                     "weights": history.weights,
+                    "test_error": ((terms @ np.array(held_out) - design.y[len(y) :]) ** 2).sum()
+                    / max(len(x) - len(y), 1),
                     "gamma": model.gamma(t),
                     "c": history.c(r),
                     "a_squares": (history.a**2).sum(),
                     "term_M": eta**2 * g @ design.gram[r] @ g,
-                    "term_N": eta * (slope(H, y) / len(x) - slope(H, y) * section) @ error[r],
+                    "term_N": eta * (slope(H, y) / len(y) - slope(H, y) * section) @ error[r],
                     "term_R": eta * (slope(H[i], y[i]) - slope(history.F[i], y[i])) * error[r, i],
                 }
             )
-        history = history.step(draw)
+        history = history.step(*batch)
     return {name: np.array([record[name] for record in records]) for name in records[0]}
 
 
 def assert_follows_literal(experiment, **own):
-    plan = Planner(**own).plan(experiment.updated({"precision": "double", "seeds": 2}))
-    (run,), expected = run_plans([plan]), literal_records(plan, 1)
-    np.testing.assert_allclose(run.paths["e"][1], expected["e"], rtol=1e-9)
-    for name in run.paths.keys() - {"e_attractor"}:
-        scale = np.abs(expected[name]).max()
-        np.testing.assert_allclose(run.paths[name][1], expected[name], rtol=1e-9, atol=1e-12 * scale, err_msg=name)
-    return run
+    """Hold the compiled step, and the same source under NumPy, against the literal one."""
+    settings = experiment.updated({"precision": "double", "seeds": 2})
+    plans = [Planner(**own).plan(settings.updated({"compiled": compiled})) for compiled in (True, False)]
+    runs, expected = run_plans(plans), literal_records(plans[0], 1)
+    for run in runs:
+        np.testing.assert_allclose(run.paths["e"][1], expected["e"], rtol=1e-9)
+        for name in run.paths.keys() - {"e_attractor"}:
+            scale = np.abs(expected[name]).max()
+            np.testing.assert_allclose(run.paths[name][1], expected[name], rtol=1e-9, atol=1e-12 * scale, err_msg=name)
+    return runs[0]
 
 
 @pytest.mark.parametrize("kernel", [("gaussian", 1.5), ("laplacian", 1.5), ("matern", 1.5), ("matern", 2.5)])
@@ -117,7 +133,7 @@ def test_offset_0_and_a_step_with_gamma_nu_exactly_1(c, rule):
 
 
 @pytest.mark.parametrize("c", [7, 7 + 1e-7, 23.5])
-def test_offset_0_with_running_totals(c):
+def test_offset_0_with_many_kernels(c):
     assert_follows_literal(small(offset=0, nu=4, theta=c / 4, steps=300, **CASES["forty kernels"]))
 
 
@@ -130,48 +146,29 @@ def test_a_users_schedule():
     assert_follows_literal(small(steps=1500), schedule=lambda t: 0.5 / np.sqrt(t))
 
 
-@pytest.fixture
-def methods(monkeypatch):
-    """The ways in which blocks of more than one step were taken: (solver, whether the window was all the points)."""
-    used = set()
-
-    def spy(name, solve):
-        def spied(tables, block, *rest):
-            if block.slot.shape[1] > 1:
-                used.add((name, block.everywhere))
-            return solve(tables, block, *rest)
-
-        return spied
-
-    for name in ("march", "sweep"):
-        monkeypatch.setattr(engine, name, spy(name, getattr(engine, name)))
-    return used
-
-
-@pytest.mark.parametrize(("points", "everywhere"), [(12, True), (140, False)])
-def test_the_long_cases_reach_both_solvers_and_the_floor(points, everywhere, methods):
-    run = assert_follows_literal(small(steps=3000, points=points, **CASES["binding floors"]))
-    assert methods == {("march", everywhere), ("sweep", everywhere)}
+def test_the_floor_is_reached():
+    run = assert_follows_literal(small(steps=3000, points=140, **CASES["binding floors"]))
     assert run.paths["weights"][:, -1].min() == 1 / 2.1
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_corner_in_a_window_of_drawn_points(case, methods, monkeypatch):
-    monkeypatch.setattr(engine, "_sees_everywhere", lambda tables: False)
-    assert_follows_literal(small(steps=1200, **CASES[case]))
-    assert methods and not any(everywhere for _, everywhere in methods)
-
-
-def test_long_blocks_of_a_large_problem():
-    assert_follows_literal(small(steps=200, points=450, **CASES["forty kernels"]))
-
-
 @pytest.mark.parametrize("case", ["binding floors", "forty kernels", "dual"])
-def test_held_out_points_fare_alike_in_either_window(case, monkeypatch, methods):
-    experiment = small(steps=1500, points=40, holdout=0.25, precision="double", **CASES[case])
-    everywhere = simulate(experiment, workers=1)
-    monkeypatch.setattr(engine, "_sees_everywhere", lambda tables: False)
-    drawn = simulate(experiment, workers=1)
-    assert {everywhere for _, everywhere in methods} == {True, False}
-    for name in ("e", "test_error", "feature_gap"):
-        np.testing.assert_allclose(everywhere.paths[name], drawn.paths[name], rtol=1e-9)
+def test_held_out_points(case):
+    assert "test_error" in assert_follows_literal(small(steps=1500, points=40, holdout=0.25, **CASES[case])).paths
+
+
+@pytest.mark.parametrize(("points", "dimensions"), [(1100, 11), (33, 1), (20, 3), (17, 10), (70, 300)])
+def test_inputs_of_any_width(points, dimensions, tmp_path):
+    np.savetxt(tmp_path / "d.csv", np.random.default_rng(0).normal(size=(points, dimensions + 1)), delimiter=",")
+    widths = np.sqrt(dimensions) * np.array([0.5, 2])
+    assert_follows_literal(small(widths, data={"file": tmp_path / "d.csv"}, steps=150, limit=False))
+
+
+@pytest.mark.parametrize(("batch", "features"), [(3, 1), (1, 4), (20, 3), (2, 17)])
+@pytest.mark.parametrize("case", ["binding floors", "dual", "shrink-all"])
+def test_batches_and_several_features(case, batch, features):
+    assert_follows_literal(small(steps=400, batch=batch, features=features, **CASES[case]))
+
+
+def test_several_features_of_mixed_families():
+    kernels = [{"kind": "laplacian", "bandwidth": 2}, {"kind": "matern", "bandwidth": 1}, {"bandwidth": 1}]
+    assert_follows_literal(small(kernels=kernels, steps=400, batch=2, features=3))

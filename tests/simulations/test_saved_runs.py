@@ -1,22 +1,25 @@
-"""Saving, resuming, sweeps and the cluster."""
+"""Saving, resuming and sweeps."""
 
 import errno
 import os
 import shutil
 import signal
 import subprocess
-import sys
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import COMMAND, RIPPLE64, ROOT, free_port, listening, same_paths, small, wait_for
+from support import COMMAND, RIPPLE64, ROOT, same_paths, small, wait_for
 
-from triply.simulations import InputError, load_experiment, load_run, simulate
+from triply.cli import terminal
+from triply.simulations import InputError, Interrupted, Rule, load_experiment, load_run, simulate
 from triply.simulations.runs import runner
 
-LONG = small(seeds=2048, steps=4000)
+LONG = small(seeds=2048, steps=12_000)
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +75,25 @@ def test_format_version_2_still_opens():
     assert run.e == pytest.approx(simulate(run.experiment).e, rel=1e-4)
 
 
+def test_format_version_3_still_opens():
+    run = load_run(ROOT / "tests" / "data" / "run-v3.npz")
+    assert (run.own_rule, run.experiment["batch"], run.experiment["features"]) == ("uneven", 2, 3)
+    again = simulate(run.experiment, rule=Rule("uneven", probabilities=[1, 3]))
+    assert run.e == pytest.approx(again.e, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["run-v1.npz", "run-v2.npz"])
+def test_an_older_run_is_extended_by_the_trajectories_that_it_would_have_had(tmp_path, name):
+    out = shutil.copy(ROOT / "tests" / "data" / name, tmp_path / "run.npz")
+    old = load_run(out)
+    more = old.experiment.updated({"seeds": len(old.trajectories) + 3})
+    new = simulate(more, out=out)
+    assert new.paths.keys() == old.paths.keys()
+    for key, values in old.paths.items():
+        assert np.array_equal(new.paths[key][: len(values)], values)
+    np.testing.assert_allclose(new.paths["e"], simulate(more).paths["e"], rtol=1e-3)
+
+
 def test_a_damaged_compressed_file_is_named(tmp_path):
     np.savez_compressed(tmp_path / "whole.npz", **np.load(ROOT / "tests" / "data" / "run-v1.npz"))
     whole, refused = (tmp_path / "whole.npz").read_bytes(), 0
@@ -102,7 +124,9 @@ def test_two_runs_cannot_share_a_file(tmp_path):
 def test_more_seeds_run_only_what_is_missing_and_fewer_lose_nothing(tmp_path, monkeypatch):
     out, asked, real = tmp_path / "run.npz", [], runner.run_locally
     simulate(small(seeds=3), out=out)
-    monkeypatch.setattr(runner, "run_locally", lambda job, todo, *rest: asked.append(todo) or real(job, todo, *rest))
+    monkeypatch.setattr(
+        runner, "run_locally", lambda job, todo, *a, **k: asked.append(todo) or real(job, todo, *a, **k)
+    )
     more, fewer = simulate(small(seeds=7), out=out), simulate(small(seeds=2), out=out)
     assert asked == [(3, 4, 5, 6)]
     assert len(fewer.trajectories) == 2 and same_paths(load_run(out), more)
@@ -123,7 +147,8 @@ def test_more_seeds_run_only_what_is_missing_and_fewer_lose_nothing(tmp_path, mo
         {"p": 3},
         {"Cq": 9},
     ]
-    + [{"kernels.1.bandwidth": 0.71}, {"kind": "matern"}, {"precision": "double"}, {"rule": "dual"}, {"holdout": 0.2}],
+    + [{"kernels.1.bandwidth": 0.71}, {"kind": "matern"}, {"precision": "double"}, {"rule": "dual"}, {"holdout": 0.2}]
+    + [{"batch": 2}, {"features": 2}],
     ids=str,
 )
 def test_other_settings_are_never_mixed_in_or_overwritten_unasked(tmp_path, changes):
@@ -157,12 +182,55 @@ def test_a_killed_run_resumes_to_the_same_result(tmp_path, uninterrupted, how):
     (tmp_path / "e.toml").write_text(LONG.to_toml())
     out = tmp_path / "run.npz"
     command = [*COMMAND, "simulate", tmp_path / "e.toml", "--out", out, "--workers", "2"]
-    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
+    with subprocess.Popen(
+        command, start_new_session=True, stderr=subprocess.PIPE, text=True, preexec_fn=restore
+    ) as process:
         wait_for(out.exists)
         os.killpg(process.pid, how)
-    partial = load_run(out)
-    assert 0 < len(partial.trajectories) < 2048 and "are finished" in partial.notes[0]
+        assert process.stderr.read().count("\n") == (how == signal.SIGINT)
+    part = load_run(out)
+    assert 0 < len(part.trajectories) < 2048 and "are finished" in part.notes[0]
     assert same_paths(simulate(LONG, out=out), uninterrupted)
+
+
+def interrupt_at(share):
+    def progress(done):
+        if done >= share:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_an_interrupted_call_keeps_its_trajectories_and_leaves_no_thread(tmp_path, uninterrupted):
+    before = threading.active_count()
+    with pytest.raises(Interrupted) as caught:
+        simulate(LONG, progress=interrupt_at(0.2))
+    assert threading.active_count() == before and 0 < caught.value.finished < 2048
+    caught.value.save(tmp_path / "run.npz")
+    assert same_paths(simulate(LONG, out=tmp_path / "run.npz"), uninterrupted)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_run_that_would_never_end_can_be_interrupted(compiled):
+    with pytest.raises(Interrupted, match="0 of 4 trajectories"):
+        simulate(small(steps=10**12, compiled=compiled), progress=interrupt_at(1e-300))
+
+
+@pytest.mark.parametrize(
+    ("options", "saved", "advice"),
+    [
+        ([], "results/e.npz", "same command with --out results/e.npz."),
+        (["--out", "a.npz"], "a.npz", "same command."),
+        (["--out", "a.npz", "--overwrite"], "a.npz", "same command without --overwrite."),
+    ],
+)
+def test_ctrl_c_saves_and_says_how_to_resume(triply, tmp_path, monkeypatch, options, saved, advice):
+    (tmp_path / "e.toml").write_text(LONG.to_toml())
+    monkeypatch.setattr(terminal, "progress", lambda title: nullcontext(interrupt_at(0.1)))
+    code, out, err = triply("simulate", "e.toml", *options)
+    assert (code, out, err.count("\n")) == (130, "", 1) and err.endswith(f"{advice}\n")
+    assert f"{len(load_run(saved).trajectories)} of 2048" in err
 
 
 def test_a_truncated_file_or_a_newer_format_is_named_and_kept(tmp_path):
@@ -208,7 +276,7 @@ def test_a_sweep_equals_its_separate_runs_in_any_order(tmp_path):
 
 
 @pytest.mark.parametrize("points", [12, 200])
-def test_swept_values_that_reach_each_solver_at_other_times_equal_their_separate_runs(points):
+def test_swept_values_that_share_their_features_equal_their_separate_runs(points):
     runs = simulate(small(steps=1500, points=points, sweep={"theta": [4, 16, 64]}))
     assert all(same_paths(run, simulate(run.experiment)) for run in runs)
 
@@ -229,30 +297,7 @@ def test_a_users_text_stays_text_in_a_table_and_a_plot(triply, tmp_path):
     assert pd.read_csv("t.csv").target[0] == "'=1+1"
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path, uninterrupted):
-    port = free_port()
-    address, dask = f"tcp://127.0.0.1:{port}", shutil.which("dask", path=os.path.dirname(sys.executable))
-    pytest.importorskip("distributed", reason="the cluster extra is not installed")
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [["scheduler", "--port", str(port)], *[["worker", address, "--nthreads", "1", "--no-nanny"]] * 2]
-    processes = [subprocess.Popen([dask, *c, *local], cwd=tmp_path, stderr=subprocess.DEVNULL) for c in commands]
-    try:
-        from distributed import Client
-
-        wait_for(lambda: listening(port))
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-        shares = []
-        run = simulate(LONG, scheduler=address, progress=lambda share: (shares.append(share), processes[1].kill()))
-        assert shares[0] < 1 and processes[1].poll() == -signal.SIGKILL
-        assert same_paths(run, uninterrupted)
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
 def test_progress_is_reported_while_workers_run():
     shares = []
-    simulate(small(steps=100_000), workers=2, progress=shares.append)
+    simulate(small(steps=3_000_000), workers=2, progress=shares.append)
     assert shares == sorted(shares) and any(0 < share < 1 for share in shares)

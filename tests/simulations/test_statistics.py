@@ -8,9 +8,9 @@ from scipy.special import stdtrit
 from support import small, strict_json
 
 from triply.simulations import Fit, Limit, load_experiment, simulate
-from triply.simulations.engine.loop import checkpoints
 from triply.simulations.runs.estimates import LEVEL, check_bound, plain_stderr
 from triply.simulations.runs.exponent import fit_exponent
+from triply.simulations.runs.plan import checkpoints
 
 T = checkpoints(100_000)
 

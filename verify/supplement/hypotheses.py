@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from triply.simulations import Plan, Run
+from triply.simulations import BLOCK, DUAL, Plan, Rule, Run
 
 from ..algebra.exact import sign
 from ..algebra.formulas import Condition, as_real
@@ -74,8 +74,8 @@ def _bound(text: str, constant: str) -> Hypothesis:
     return Hypothesis(text, in_world=lambda s: s.world.understated != constant, bounds=constant)
 
 
-def _has_rule(rule: str) -> Callable[[Run | Plan], bool]:
-    return lambda run: run.experiment.algorithm.rule == rule and not run.own_schedule
+def _has_rule(rule: Rule) -> Callable[[Run | Plan], bool]:
+    return lambda run: run.experiment.algorithm.rule == rule.name and not run.own_schedule
 
 
 _A = ("repaired", "tightened")
@@ -114,21 +114,27 @@ HYPOTHESES: dict[str, Hypothesis] = {
     "finite-p": Hypothesis("p < ∞", "1/p > 0", role="Theorem B", voids={"dual": _from("R")}),
     "rule-block": Hypothesis(
         "only the drawn block changes",
-        in_world=lambda s: s.world.rule == "block",
+        in_world=lambda s: s.world.rule is BLOCK,
         role="the supplement's setting",
         voids=dict.fromkeys(_BLOCK, _from("R")),
-        in_run=_has_rule("block"),
+        in_run=_has_rule(BLOCK),
         run_text="rule block, with steps θ/(t + offset)",
     ),
     "rule-dual": Hypothesis(
         "rule dual, with γ_t = 2/(ν(t + 1)) and p < ∞",
         "theta*nu = 2, offset = 1",
         parts=("finite-p",),
-        in_world=lambda s: s.world.rule == "dual",
+        in_world=lambda s: s.world.rule is DUAL,
         role="Theorem B",
         voids={"dual": _from("R")},
-        in_run=_has_rule("dual"),
+        in_run=_has_rule(DUAL),
         run_text="rule dual, with its own steps",
+    ),
+    "single-draws": Hypothesis(
+        "one point and one feature a step",
+        role="every theorem is stated for that",
+        voids=dict.fromkeys((*_BLOCK, "dual"), _from("R")),
+        in_run=lambda run: run.experiment["batch"] == run.experiment["features"] == 1,
     ),
     "no-offset": Hypothesis("γ_t = θ/t", "offset = 0"),
     "t-at-least-2": Hypothesis("t ≥ 2", "t >= 2"),
@@ -163,7 +169,7 @@ HYPOTHESES: dict[str, Hypothesis] = {
 }
 
 # Those that are listed beside the constants, in their order.
-OF_A_RUN = ("slope-bound", "rule-block", "rule-dual")
+OF_A_RUN = ("slope-bound", "rule-block", "rule-dual", "single-draws")
 OF_THE_CONSTANTS = (
     *("threshold", "small-alpha", "c-in-range", "one-kernel", "room"),
     *("c-above-m", "alpha-above-1", "large-offset", "loose-floor", "finite-p"),

@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
+from triply.simulations import DUAL
+
 from ...algebra.exact import sign
 from .scenes import Scene
 from .world import ONE, Atom, World
@@ -91,7 +93,7 @@ WORLDS = {
     "one kernel, any θν": _with_c(worlds((1,)), 1, 8).map(_no_offset),
     "damped": worlds().map(_damped),
     "theorem A": _theorem_a_worlds(),
-    "theorem B": _with_true_weights("2 3 3/2").map(lambda w: replace(w, rule="dual", theta=2 / w.nu, offset=ONE)),
+    "theorem B": _with_true_weights("2 3 3/2").map(lambda w: replace(w, rule=DUAL, theta=2 / w.nu, offset=ONE)),
 }
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triply.simulations import Draw, History, Literal, Rule
+from triply.simulations import BLOCK, Draw, History, Literal, Rule
 
 from ...algebra.exact import Number, maximum, minimum, power, sign, sqrt
 
@@ -60,7 +60,7 @@ class World:
     offset: Fraction = ZERO
     largest_slope: Fraction = ONE
     curvature: Fraction = ZERO
-    rule: Rule = "block"
+    rule: Rule = BLOCK
     floored: bool = True
     weight_table: tuple[Fraction, ...] = ()  # if given, rational weights that the past picks from it
     feature_weight: Fraction | None = None  # if given, F uses this weight where H uses its own
@@ -179,8 +179,8 @@ class World:
         if self.weight_table:
             past = int(history.kernel.sum() + 2 * history.point.sum()) + int((history.products > 0).sum())
             return [self.weight_table[(past + r) % len(self.weight_table)] for r in range(self.m)]
-        floor = 1 / self.Cq if self.floored and self.rule != "dual" else ZERO
-        return true_weights(list(history.norms_sq), self.inverse_p, floor, dual=self.rule == "dual")
+        floor = 1 / self.Cq if self.floored and not self.rule.dual else ZERO
+        return true_weights(list(history.norms_sq), self.inverse_p, floor, dual=self.rule.dual)
 
     @cached_property
     def start(self) -> History:
@@ -207,7 +207,7 @@ class World:
     def is_linear(self) -> bool:
         """Whether this is Lin(m, p, θ), whose error has a closed-form recursion."""
         plain = set(self.atoms) == {EXACT_FEATURE} and not (self.curvature or self.weight_table or self.feature_weight)
-        return plain and self.rule == "block" and self.floored and power(self.m, self.inverse_p) == self.Cq
+        return plain and self.rule is BLOCK and self.floored and power(self.m, self.inverse_p) == self.Cq
 
 
 def lin(m: int, p: Fraction | float, theta: Fraction | int) -> World:
