@@ -34,7 +34,7 @@ def is_proved(argument):
 
 def test_only_the_kernel_makes_a_proof():
     with pytest.raises(TypeError):
-        Proof(Direct(()), (), (), object())
+        Proof(Direct(()), (), (), (), object())
 
 
 def test_a_proof_of_something_else_is_no_verdict():

@@ -1,26 +1,24 @@
 """Conditions as SMT-LIB over polynomials. The solver reads this very text, and `--smtlib` writes it.
 
 Roots, maxima and absolute values become new unknowns, and denominators are cleared. Any other function becomes an
-unknown of which only a few named facts are stated, so `unsat` is still a proof, but a model may be spurious.
+unknown of which only `known_facts` are stated, so `unsat` is still a proof, but a model may be spurious.
 
 The text asserts that every expression in it is defined. `kernel` proves that of a goal before it asks.
 """
 
-from collections.abc import Iterable
-from itertools import pairwise
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 
 import sympy as sp
 
-from . import exact
-from .formulas import Condition, evaluate, log
+from . import exact, known_facts
+from .formulas import Condition, evaluate
+from .functions import ceil, floor, is_whole, log
+from .known_facts import MAX_DEGREE, Fact, Point, Power, Unknowns
 from .printing import text
 
-MAX_ROOT = 12
-DIGITS = 24  # of the enclosure of a constant such as log(2)
-
-POWERS = "a power of a positive base is positive, and stays on its base's side of 1"
-EXPONENTIAL = "exp(x) is positive, at least 1 + x, and at least 1 + x + x^2/2 for x >= 0"
-LOGARITHM = "1 - 1/x <= log(x) <= x - 1"
+MAX_NEAR_MISSES = 3  # models that are cut off by the tangents near them
 
 
 class Unsupported(Exception):
@@ -51,24 +49,74 @@ def variable(name: sp.Symbol) -> str:
     return "?" + name.name.encode("ascii", "xmlcharrefreplace").decode()
 
 
-class Encoding:
-    """The conjunction of some conditions."""
+class _OrZero(dict[sp.Symbol, Fraction]):
+    """A model, in which an unknown that the solver has not yet seen is 0."""
 
-    def __init__(self, conditions: Iterable[Condition]) -> None:
+    def __missing__(self, name: sp.Symbol) -> Fraction:
+        return Fraction(0)
+
+
+class Encoding:
+    """The conjunction of some conditions, which have no `Choice` in them."""
+
+    def __init__(self, conditions: Iterable[Condition], wholes: Iterable[sp.Symbol] = ()) -> None:
         self.linear = True
-        self.facts: dict[str, None] = {}  # those named above that it states
+        self.facts: dict[str, None] = {}  # the names of those that it states
         self.loose: list[sp.Expr] = []  # the parts that it pins down only by those
-        self._unknowns: dict[sp.Basic, sp.Symbol] = {}
-        self._variables: dict[str, None] = {}
-        self._assertions: list[str] = []
+        self.variables: dict[sp.Symbol, None] = {}
+        self._named: dict[sp.Basic, sp.Symbol] = {}
+        self._numbers = itertools.count()
+        self._unknowns = Unknowns(self._fresh)
+        self._wholes = set(wholes)
+        self._assertions: dict[str, None] = {}
+        self._unstated: list[list[Fact]] = [[]]  # in stages, of which the first is about whole numbers
+        self._stages = self._unknowns.stages()
+        self._near_misses = 0
         for condition in dict.fromkeys(part for whole in conditions for part in (*whole.domain, whole)):
-            difference = self._rational(condition.left - condition.right)
-            self._assertions.append(self._compare(difference, condition.relation))
+            self._assert(self._rational(condition.left - condition.right), condition.relation)
 
     def script(self) -> str:
-        declarations = [f"(declare-const |{name}| Real)" for name in self._variables]
+        declarations = [f"(declare-const |{variable(name)}| Real)" for name in self.variables]
         assertions = [_call("assert", assertion) for assertion in self._assertions]
         return "\n".join(declarations + assertions)
+
+    def exclude(self, model: Mapping[sp.Symbol, Fraction]) -> bool:
+        """State the plainest facts that a model breaks, and return whether there were any.
+
+        All of them at once would swamp the solver.
+        """
+        values = _OrZero(model)
+        for stage in self._each_stage():
+            if broken := [fact for fact in stage if fact.is_broken(values)]:
+                stage[:] = [fact for fact in stage if fact not in broken]
+                if self._state(broken):
+                    return True
+        self._near_misses += 1
+        return self._near_misses <= MAX_NEAR_MISSES and self._state(self._unknowns.near(values))
+
+    def _each_stage(self) -> Iterator[list[Fact]]:
+        yield from self._unstated
+        while (stage := next(self._stages, None)) is not None:
+            self._unstated.append(stage)
+            yield stage
+
+    def _state(self, facts: Iterable[Fact]) -> bool:
+        """Assert some facts, and return whether any was new."""
+        before = len(self._assertions)
+        for name, premises, conclusion in facts:
+            *ifs, then = (self._compare(part.left - part.right, part.relation) for part in (*premises, conclusion))
+            self._assertions[_call("=>", _call("and", *ifs), then) if ifs else then] = None
+            self.facts |= {name: None} if name else {}
+        return len(self._assertions) > before
+
+    def _assert(self, difference: sp.Expr, relation: str) -> None:
+        self._assertions[self._compare(difference, relation)] = None
+        _, multiple = difference.as_content_primitive()
+        if multiple.free_symbols and is_whole(multiple, self._wholes):
+            self._unstated[0].append(known_facts.of_whole(multiple))
+
+    def _fresh(self) -> sp.Symbol:
+        return sp.Symbol(f"aux!{next(self._numbers)}")
 
     def _rational(self, expression: sp.Expr) -> sp.Expr:
         """Return a rational function of the parameters and of new unknowns that equals `expression`."""
@@ -76,7 +124,7 @@ class Encoding:
             return expression
         if expression.is_Add or expression.is_Mul:
             return expression.func(*map(self._rational, expression.args))
-        if expression.is_Pow and expression.exp.is_Rational and expression.exp.q <= MAX_ROOT:
+        if expression.is_Pow and expression.exp.is_Rational and expression.exp.q <= MAX_DEGREE:
             return self._root(self._rational(expression.base), expression.exp.q) ** expression.exp.p
         if isinstance(expression, sp.Max):
             return self._largest([self._rational(part) for part in expression.args])
@@ -85,80 +133,75 @@ class Encoding:
         if isinstance(expression, sp.Abs):
             inner = self._rational(expression.args[0])
             return self._largest([inner, -inner])
-        return self._loose(expression)
-
-    def _unknown(self, key: sp.Basic) -> sp.Symbol:
-        return self._unknowns.setdefault(key, sp.Symbol(f"aux!{len(self._unknowns)}"))
+        if expression not in self._named:
+            self._named[expression] = self._loose(expression)
+        return self._named[expression]
 
     def _root(self, base: sp.Expr, degree: int) -> sp.Expr:
         if degree == 1:
             return base
         key = sp.Tuple(base, degree)
-        if key not in self._unknowns:
-            root = self._unknown(key)
-            self._assertions += [self._at_most(0, root), self._compare(root**degree - base, "=")]
-        return self._unknowns[key]
+        if key not in self._named:
+            root = self._named[key] = self._fresh()
+            self._assert(-root, "<=")
+            self._assert(root**degree - base, "=")
+        return self._named[key]
 
     def _largest(self, parts: list[sp.Expr]) -> sp.Symbol:
         key = sp.Tuple(sp.Tuple(*parts))
-        if key not in self._unknowns:
-            top = self._unknown(key)
-            self._assertions += [self._at_most(part, top) for part in parts]
-            self._assertions.append(_call("or", *(self._compare(part - top, "=") for part in parts)))
-        return self._unknowns[key]
+        if key not in self._named:
+            top = self._named[key] = self._fresh()
+            if all(is_whole(part, self._wholes) for part in parts):
+                self._wholes.add(top)
+            for part in parts:
+                self._assert(part - top, "<=")
+            self._assertions[_call("or", *(self._compare(part - top, "=") for part in parts))] = None
+        return self._named[key]
 
-    def _loose(self, expression: sp.Expr) -> sp.Symbol:
-        if expression not in self._unknowns:
-            value = self._unknown(expression)
-            if expression.free_symbols:
-                self.loose.append(expression)
-            known = self._facts(expression, value) if expression.free_symbols else self._enclosure(expression, value)
-            self._assertions += known
-        return self._unknowns[expression]
-
-    def _enclosure(self, constant: sp.Expr, value: sp.Symbol) -> list[str]:
+    def _loose(self, expression: sp.Expr) -> sp.Expr:
+        if expression.free_symbols:
+            self.loose.append(expression)
+            return self._function(expression)
         try:
-            ball = evaluate(constant, {})
-            low = exact.round_down(ball, DIGITS)
-            high = -exact.round_down(-ball, DIGITS)
+            ball = evaluate(expression, {})
+            value = self._fresh() if expression is sp.pi else self._function(expression)
+            self._state(known_facts.enclosure(ball, value))
         except exact.Undefined as error:
             raise Unsupported(str(error)) from None
-        return [self._at_most(sp.Rational(low), value), self._at_most(value, sp.Rational(high))]
+        return value
 
-    def _facts(self, expression: sp.Expr, value: sp.Symbol) -> list[str]:
+    def _function(self, expression: sp.Expr) -> sp.Expr:
         parts = [self._rational(part) for part in expression.args]
+        if isinstance(expression, floor | ceil):
+            return self._floor(parts[0]) if isinstance(expression, floor) else -self._floor(-parts[0])
         if isinstance(expression, log):
-            self.facts[LOGARITHM] = None
-            (x,) = parts
-            return [self._less(0, x), self._at_most(1 - 1 / x, value), self._at_most(value, x - 1)]
-        if isinstance(expression, sp.exp):
-            self.facts[EXPONENTIAL] = None
-            (x,) = parts
-            quadratic = _call("=>", self._at_most(0, x), self._at_most(1 + x + x**2 / 2, value))
-            return [self._less(0, value), self._at_most(1 + x, value), quadratic]
-        if expression.is_Pow:
-            self.facts[POWERS] = None
+            point = Point(self._fresh(), parts[0])
+            self._unknowns.logarithms.append(point)
+            value, facts = point.x, known_facts.of_logarithm(point)
+        elif isinstance(expression, sp.exp) or expression is sp.E:
+            x = parts[0] if parts else sp.S.One
+            value = self._unknowns.power(sp.E, x)
+            facts = known_facts.of_exponential(Point(x, value))
+        elif expression.is_Pow:
             base, exponent = parts
-            return [*self._power_facts(base, exponent, value, "<"), *self._power_facts(base, exponent, value, "<=")]
-        raise Unsupported(f"{text(expression)} is beyond the prover")
+            if base.is_Rational and 0 < base < 1:  # sympy turns one form into the other at will
+                base, exponent = 1 / base, -exponent
+            earlier = list(self._unknowns.powers)
+            value = self._unknowns.power(base, exponent)
+            power = Power(base, exponent, value)
+            facts = itertools.chain(known_facts.of_power(power), known_facts.shifts(power, earlier))
+        else:
+            raise Unsupported(f"{text(expression)} is beyond the prover")
+        self._state(facts if expression.free_symbols else ())
+        return value
 
-    def _power_facts(self, base: sp.Expr, exponent: sp.Expr, power: sp.Symbol, relation: str) -> list[str]:
-        """Return the facts about base^exponent, which hold with < throughout and with <= throughout."""
-
-        def rising(*values: sp.Expr | int) -> str:
-            return _call("and", *(self._compare(low - high, relation) for low, high in pairwise(values)))
-
-        return [
-            _call("=>", rising(0, base), rising(0, power)),
-            _call("=>", rising(0, exponent), _call("=>", rising(-1, base, 1), rising(-1, power, 1))),
-            _call("=>", rising(0, exponent), _call("=>", rising(1, base), rising(1, power))),
-        ]
-
-    def _at_most(self, left: sp.Expr | int, right: sp.Expr | int) -> str:
-        return self._compare(left - right, "<=")
-
-    def _less(self, left: sp.Expr | int, right: sp.Expr | int) -> str:
-        return self._compare(left - right, "<")
+    def _floor(self, x: sp.Expr) -> sp.Symbol:
+        whole = self._fresh()
+        self._wholes.add(whole)
+        self._assert(whole - x, "<=")
+        self._assert(x - whole - 1, "<")
+        self._unstated[0] += [known_facts.of_whole(whole + shift) for shift in (-1, 0, 1)]
+        return whole
 
     def _compare(self, difference: sp.Expr, relation: str) -> str:
         """Return `difference relation 0`, which is false where a denominator is zero."""
@@ -177,7 +220,7 @@ class Encoding:
 
     def _polynomial(self, expression: sp.Expr) -> str:
         if expression.is_Symbol:
-            self._variables[variable(expression)] = None
+            self.variables[expression] = None
             return f"|{variable(expression)}|"
         if expression.is_Rational:
             return _number(expression)

@@ -171,6 +171,19 @@ def exp(value: Number) -> Number:
     return Fraction(1) if value == 0 else _ball(arb.exp, value)
 
 
+def floor(value: Number) -> Fraction:
+    low, high = map(math.floor, ends(value))
+    if low != high:
+        raise Undefined("a number is too close to a whole one to round")
+    return Fraction(low)
+
+
+def shortened(value: Number) -> Number:
+    """Return a ball in place of a fraction that has grown long."""
+    is_long = not isinstance(value, Ball) and max(abs(value.numerator), value.denominator).bit_length() > 8 * BITS
+    return _ball(operator.pos, value) if is_long else value
+
+
 def pi() -> Ball:
     return _ball(arb.pi)
 

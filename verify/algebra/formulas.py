@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -12,10 +12,11 @@ import sympy as sp
 
 from . import exact
 from .exact import Number, Undefined
+from .functions import Choice, ceil, floor, log
 from .printing import latex, text
 
 Values = Mapping[sp.Symbol, Number]
-Wholes = Mapping[sp.Symbol, int]  # the names that are whole numbers, each with its least value
+Wholes = Mapping[sp.Symbol, int | None]  # the names that are whole numbers, each with its least value if known
 
 _ALLOWED_SIGNS = {"<=": (-1, 0), "<": (-1,), "=": (0,), "!=": (-1, 1)}
 _OPPOSITE = {"<=": "<", "<": "<=", "=": "!=", "!=": "="}
@@ -45,20 +46,6 @@ def fresh(stem: str, taken: Iterable[str]) -> sp.Symbol:
     return symbol(next(name for name in names if name not in looks))
 
 
-class log(sp.Function):
-    """The natural logarithm, kept from sympy's floating point, which finds log(1 + 1e-20) less than 5e-21."""
-
-    is_real = True
-    is_number = False
-
-    @classmethod
-    def eval(cls, argument: sp.Expr) -> sp.Expr | None:
-        base, exponent = argument.as_base_exp()
-        if base is sp.E:
-            return exponent
-        return sp.S.Zero if argument == 1 else None
-
-
 @dataclass(frozen=True)
 class Condition:
     """`left relation right`. `domain` lists what makes both sides defined, inner parts first.
@@ -77,6 +64,15 @@ class Condition:
     def symbols(self) -> frozenset[sp.Symbol]:
         in_domain = (part.symbols for part in self.domain)
         return frozenset(self.left.free_symbols).union(self.right.free_symbols, *in_domain)
+
+    @property
+    def gap(self) -> sp.Expr:
+        return self.right - self.left
+
+    def guarded(self, gap: sp.Expr, *, when: bool) -> "Condition":
+        """Return a condition that asks for this one only where it is `when` that gap ≥ 0."""
+        branches = (self.gap, sp.Integer(self.relation != "="))
+        return replace(self, left=sp.S.Zero, right=Choice(gap, *(branches if when else branches[::-1])))
 
     def negated(self) -> "Condition":
         return Condition(self.right, _OPPOSITE[self.relation], self.left, self.domain)
@@ -142,15 +138,20 @@ def all_of(conditions: Iterable[Condition]) -> Condition:
     return replace(equal(0, 0), domain=tuple(dict.fromkeys(conditions)))
 
 
+def _any_whole(least: int | None) -> sp.Expr:
+    return sp.Dummy(integer=True) if least is None else least + sp.Dummy(integer=True, nonnegative=True)
+
+
 def power_needs(base: sp.Expr, exponent: sp.Expr, wholes: Wholes) -> tuple[Condition, ...]:
     """Return what makes base^exponent defined, with 0^0 = 1."""
-    counted = {name: least + sp.Dummy(integer=True, nonnegative=True) for name, least in wholes.items()}
-    exponent = exponent.xreplace(counted)
-    if exponent.is_integer and exponent.is_nonnegative:
+    counted = exponent.xreplace({name: _any_whole(least) for name, least in wholes.items()})
+    if counted.is_integer and counted.is_nonnegative:
         return ()
-    if exponent.is_integer:
+    if counted.is_integer:
         need = nonzero(base)
-    elif exponent.is_positive:
+        if not exponent.is_Rational and base.free_symbols:
+            return (need.guarded(exponent, when=False),)
+    elif counted.is_positive:
         need = at_most(0, base)
     else:
         need = less(0, base)
@@ -160,13 +161,22 @@ def power_needs(base: sp.Expr, exponent: sp.Expr, wholes: Wholes) -> tuple[Condi
 
 def needs(expression: sp.Expr, wholes: Wholes) -> tuple[Condition, ...]:
     """Return what makes an expression defined as it stands, inner parts first."""
-    found: list[Condition] = []
-    for part in sp.postorder_traversal(expression):
-        if part.is_Pow:
-            found += power_needs(part.base, part.exp, wholes)
-        elif isinstance(part, log):
-            found.append(less(0, part.args[0]))
+    if isinstance(expression, Choice):
+        return choice_needs(expression.args[0], *(needs(part, wholes) for part in expression.args))
+    found = [need for part in expression.args for need in needs(part, wholes)]
+    if expression.is_Pow:
+        found += power_needs(expression.base, expression.exp, wholes)
+    elif isinstance(expression, log):
+        found.append(less(0, expression.args[0]))
     return tuple(dict.fromkeys(found))
+
+
+def choice_needs(
+    gap: sp.Expr, of_gap: Iterable[Condition], when: Iterable[Condition], otherwise: Iterable[Condition]
+) -> tuple[Condition, ...]:
+    """Return what makes a choice defined, from what its three parts need."""
+    guarded = [need.guarded(gap, when=True) for need in when] + [need.guarded(gap, when=False) for need in otherwise]
+    return tuple(dict.fromkeys((*of_gap, *guarded)))
 
 
 def defined(condition: Condition, wholes: Wholes) -> Condition:
@@ -179,6 +189,8 @@ def substituted(expression: sp.Expr, rules: Mapping[sp.Expr, sp.Expr]) -> sp.Exp
     """Like `xreplace`, but it refuses to work out a huge power, such as 2^(2^t) at t = 64."""
     if expression in rules or expression.is_Atom:
         return rules.get(expression, expression)
+    if isinstance(expression, Choice) and (gap := substituted(expression.args[0], rules)).is_Rational:
+        return substituted(expression.args[1 if gap >= 0 else 2], rules)
     parts = tuple(substituted(part, rules) for part in expression.args)
     if expression.is_Pow and parts[1].is_Rational and abs(parts[1]) > 10**4:
         raise Undefined("a power is too large to work with")
@@ -186,6 +198,26 @@ def substituted(expression: sp.Expr, rules: Mapping[sp.Expr, sp.Expr]) -> sp.Exp
         return expression if parts == expression.args else expression.func(*parts)
     except (ValueError, TypeError):
         raise Undefined(f"{text(expression)} is not always a real number") from None
+
+
+def linear_parts(expression: sp.Expr, unknowns: Collection[sp.Symbol]) -> dict[sp.Expr, sp.Expr] | None:
+    """Return the coefficient of each unknown and of 1, or None if it is not linear in them as it stands."""
+    if expression in unknowns:
+        return {expression: sp.S.One}
+    if expression.free_symbols.isdisjoint(unknowns):
+        return {sp.S.One: expression}
+    if expression.is_Add:
+        total: dict[sp.Expr, sp.Expr] = {}
+        for summand in expression.args:
+            if (parts := linear_parts(summand, unknowns)) is None:
+                return None
+            total |= {unknown: total.get(unknown, 0) + coefficient for unknown, coefficient in parts.items()}
+        return total
+    varying = [factor for factor in expression.args if not factor.free_symbols.isdisjoint(unknowns)]
+    if not expression.is_Mul or len(varying) > 1 or (parts := linear_parts(varying[0], unknowns)) is None:
+        return None
+    scale = sp.Mul(*(factor for factor in expression.args if factor is not varying[0]))
+    return {unknown: scale * coefficient for unknown, coefficient in parts.items()}
 
 
 _OPERATIONS: dict[type, Callable[..., Number]] = {
@@ -197,6 +229,8 @@ _OPERATIONS: dict[type, Callable[..., Number]] = {
     sp.Abs: lambda *value: abs(*value),
     log: exact.log,
     sp.exp: exact.exp,
+    floor: exact.floor,
+    ceil: lambda value: -exact.floor(-value),
 }
 _CONSTANTS = {sp.E: exact.exp(1), sp.pi: exact.pi()}
 
@@ -209,6 +243,10 @@ def evaluate(expression: sp.Expr, values: Values) -> Number:
         return Fraction(expression.p, expression.q)
     if expression.is_NumberSymbol and expression in _CONSTANTS:
         return _CONSTANTS[expression]
+    if isinstance(expression, Choice):
+        if (side := exact.sign(evaluate(expression.args[0], values))) is None:
+            raise Undefined("a condition is too close to call")
+        return evaluate(expression.args[1 if side >= 0 else 2], values)
     if expression.func not in _OPERATIONS:
         raise Undefined(f"{expression} is not a real number")
     return _OPERATIONS[expression.func](*(evaluate(part, values) for part in expression.args))

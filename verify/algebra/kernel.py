@@ -7,16 +7,13 @@ after every side condition of its goal. A wrong proposal can therefore only fail
 
 from collections.abc import Iterable, Iterator
 from dataclasses import InitVar, dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import sympy as sp
 
-from .encoding import Encoding
 from .exact import Undefined
 from .formulas import Condition, Wholes, defined
 from .solver import Answer, Budget, solve
-
-SMTLIB_HEADING = "(set-logic QF_NRA)\n(set-info :status unsat)\n"
 
 
 @dataclass(frozen=True)
@@ -40,11 +37,6 @@ class Obligation:
         for goal in (*(need for need in sides if need not in known), self.goal):
             if goal.symbols or not goal.holds({}):
                 yield goal, (*self.hypotheses, goal.negated())
-
-    def smtlib(self) -> Iterator[str]:
-        """Yield SMT-LIB scripts, each of which a solver should find unsatisfiable."""
-        for goal, query in self.queries():
-            yield f"; {self.name}: {goal}\n{SMTLIB_HEADING}{Encoding(query).script()}\n(check-sat)\n"
 
 
 @dataclass(frozen=True)
@@ -94,6 +86,14 @@ class Direct:
         return self.parts
 
 
+class Script(NamedTuple):
+    """A text that the solver found unsatisfiable, with the obligation's name and the goal that it shows."""
+
+    name: str
+    goal: Condition
+    text: str
+
+
 A = TypeVar("A", bound=Argument)
 _SEAL = object()
 
@@ -105,6 +105,7 @@ class Proof(Generic[A]):
     argument: A
     obligations: tuple[Obligation, ...]
     facts: tuple[str, ...]
+    scripts: tuple[Script, ...] = field(repr=False)
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:
@@ -139,16 +140,18 @@ class Kernel:
 
     budget: Budget = field(default_factory=Budget)
     patience: float = 20
-    _settled: dict[tuple[Condition, ...], Answer] = field(default_factory=dict, repr=False)
+    _settled: dict[tuple[tuple[Condition, ...], frozenset[sp.Symbol]], Answer] = field(default_factory=dict, repr=False)
 
-    def ask(self, query: tuple[Condition, ...]) -> Answer:
-        answer = self._settled.get(query) or solve(query, self.budget.part(self.patience))
+    def ask(self, query: tuple[Condition, ...], wholes: Iterable[sp.Symbol] = ()) -> Answer:
+        key = (query, frozenset(wholes))
+        answer = self._settled.get(key) or solve(query, self.budget.part(self.patience), key[1])
         if answer.status != "unknown":
-            self._settled[query] = answer
+            self._settled[key] = answer
         return answer
 
     def prove(self, argument: A) -> Proof[A] | Failure:
         closed = []
+        scripts: list[Script] = []
         facts = list(argument.lemmas)
         try:
             for obligation in argument.obligations():
@@ -157,18 +160,19 @@ class Kernel:
                         raise Inapplicable(f"sympy does not confirm the {obligation.name}")
                     continue
                 for goal, query in obligation.queries():
-                    answer = self.ask(query)
+                    answer = self.ask(query, obligation.wholes)
                     if answer.status != "unsat":
                         return Failure(obligation.name, answer, None if goal is obligation.goal else goal)
                     facts += answer.facts
+                    scripts += [Script(obligation.name, goal, script) for script in answer.scripts]
                 closed.append(obligation)
         except (Inapplicable, Undefined) as error:
             return Failure("", Answer("unknown", reason=str(error)))
-        return Proof(argument, tuple(closed), tuple(dict.fromkeys(facts)), _SEAL)
+        return Proof(argument, tuple(closed), tuple(dict.fromkeys(facts)), tuple(scripts), _SEAL)
 
     def check(self, *obligations: Obligation | Equation) -> Proof[Direct] | Failure:
         return self.prove(Direct(obligations))
 
-    def implies(self, hypotheses: tuple[Condition, ...], goal: Condition) -> bool:
+    def implies(self, hypotheses: tuple[Condition, ...], goal: Condition, wholes: Wholes | None = None) -> bool:
         """Return whether the goal is proved. False means only that it is not."""
-        return isinstance(self.check(Obligation("", hypotheses, goal)), Proof)
+        return isinstance(self.check(Obligation("", hypotheses, goal, wholes or {})), Proof)

@@ -18,7 +18,8 @@ import sympy as sp
 
 from triply.common.errors import InputError
 
-from .formulas import Condition, Wholes, less, log, needs, power_needs, symbol
+from .formulas import Condition, Wholes, less, needs, power_needs, symbol
+from .functions import log
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 30

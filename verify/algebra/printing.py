@@ -4,8 +4,17 @@ import re
 from collections.abc import Mapping
 
 import sympy as sp
+from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
+
+from .functions import Choice, ceil, floor
+
+
+def _sides_of(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Return a and b with gap = a − b, and no leading minus in either."""
+    taken = sp.Add(*(part for part in sp.Add.make_args(gap) if part.could_extract_minus_sign()))
+    return gap - taken, -taken
 
 
 class _FileSyntax(StrPrinter):
@@ -24,6 +33,11 @@ class _FileSyntax(StrPrinter):
     def _print_Abs(self, size: sp.Abs) -> str:
         return f"abs({self._print(size.args[0])})"
 
+    def _print_Choice(self, choice: Choice) -> str:
+        gap, when, otherwise = choice.args
+        larger, smaller = map(self._print, _sides_of(gap))
+        return f"if({larger} >= {smaller}, {self._print(when)}, {self._print(otherwise)})"
+
     def _print_Exp1(self, _: sp.Expr) -> str:
         return "exp(1)"
 
@@ -31,6 +45,22 @@ class _FileSyntax(StrPrinter):
 def text(expression: sp.Expr) -> str:
     """Return an expression in the syntax of the input files."""
     return str(_FileSyntax().doprint(expression))
+
+
+class _Typeset(LatexPrinter):
+    def _raised(self, base: str, exp: str | None) -> str:
+        return base if exp is None else f"{base}^{{{exp}}}"
+
+    def _print_floor(self, rounded: floor, exp: str | None = None) -> str:
+        return self._raised(rf"\left\lfloor {self._print(rounded.args[0])} \right\rfloor", exp)
+
+    def _print_ceil(self, rounded: ceil, exp: str | None = None) -> str:
+        return self._raised(rf"\left\lceil {self._print(rounded.args[0])} \right\rceil", exp)
+
+    def _print_Choice(self, choice: Choice, exp: str | None = None) -> str:
+        larger, smaller, when, otherwise = map(self._print, (*_sides_of(choice.args[0]), *choice.args[1:]))
+        cases = rf"{when} \mbox{{ if }} {larger} \ge {smaller} \mbox{{, else }} {otherwise}"
+        return self._raised(rf"\left({cases}\right)", exp)
 
 
 def _latex_name(name: str) -> str:
@@ -45,7 +75,7 @@ def _latex_name(name: str) -> str:
 def latex(expression: sp.Expr, notation: Mapping[str, str] | None = None) -> str:
     """Return an expression as LaTeX. `notation` gives the LaTeX of names that are not to be set as they are spelled."""
     names = {name: (notation or {}).get(name.name) or _latex_name(name.name) for name in expression.free_symbols}
-    return str(sp.latex(expression, symbol_names=names))
+    return str(_Typeset({"symbol_names": names}).doprint(expression))
 
 
 _IN_PROSE = {

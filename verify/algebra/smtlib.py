@@ -7,7 +7,9 @@ from pathlib import Path
 from triply.common.errors import InputError
 from triply.common.writing import write_text
 
-from .kernel import SMTLIB_HEADING, Obligation
+from .kernel import Script
+
+SMTLIB_HEADING = "(set-logic QF_NRA)\n(set-info :status unsat)\n"
 
 
 def _is_ours(path: Path) -> bool:
@@ -15,9 +17,9 @@ def _is_ours(path: Path) -> bool:
         return file.readline().startswith("; ") and file.read(len(SMTLIB_HEADING)) == SMTLIB_HEADING
 
 
-def write_obligations(obligations: Iterable[Obligation], folder: Path) -> list[Path]:
-    """Write a script for each, and remove those of an earlier run. No other file is touched."""
-    scripts = list(dict.fromkeys(script for obligation in obligations for script in obligation.smtlib()))
+def write_scripts(closed: Iterable[Script], folder: Path) -> list[Path]:
+    """Write a file for each, and remove those of an earlier run. No other file is touched."""
+    scripts = list(dict.fromkeys(f"; {name}: {goal}\n{SMTLIB_HEADING}{text}\n(check-sat)\n" for name, goal, text in closed))
     paths = [folder / f"obligation-{number:02}.smt2" for number in range(1, len(scripts) + 1)]
     try:
         present = [path for path in folder.glob("*.smt2") if re.fullmatch(r"obligation-\d+", path.stem)]

@@ -6,8 +6,8 @@ Its models are candidates: a caller replays them before trusting them.
 import itertools
 import threading
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -15,7 +15,9 @@ import sympy as sp
 import z3
 
 from .encoding import Encoding, Unsupported, variable
-from .formulas import Condition
+from .exact import Undefined
+from .formulas import Condition, at_most, less, substituted
+from .functions import Choice
 from .printing import text
 
 SECONDS = 20.0
@@ -27,6 +29,8 @@ SECONDS_TO_START = 0.002
 # z3 does not count its arithmetic on huge numbers, so a try is also cut off at this multiple of its allowance, in
 # processor time. The tries that end in an answer have needed less than the allowance itself.
 BACKSTOP = 4
+MAX_ROUNDS = 12  # in which the solver is told more facts
+SECONDS_A_ROUND = 0.01
 
 
 class Budget:
@@ -51,13 +55,17 @@ class Budget:
 
 @dataclass(frozen=True)
 class Answer:
-    """`sat` with a `reason` may be spurious. `facts` are the known results that the solver was told."""
+    """`sat` with a `reason` may be spurious. `facts` are the known results that the solver was told.
+
+    After `unsat`, the `scripts` are the texts that it read: one for each case.
+    """
 
     status: Literal["sat", "unsat", "unknown"]
     model: dict[sp.Symbol, Fraction] = field(default_factory=dict)  # irrational values are rounded
     reason: str = ""
     facts: tuple[str, ...] = ()
     is_out_of_work: bool = False
+    scripts: tuple[str, ...] = ()
 
 
 OUT_OF_WORK = Answer("unknown", reason="the solver reached its limit", is_out_of_work=True)
@@ -107,26 +115,16 @@ def _attempt(script: str, linear: bool, number: int, budget: Budget) -> tuple[An
     return status, solver
 
 
-def _model(solver: z3.Solver, conditions: Sequence[Condition]) -> dict[sp.Symbol, Fraction]:
+def _model(solver: z3.Solver, names: Iterable[sp.Symbol]) -> dict[sp.Symbol, Fraction]:
     model = solver.model()
     values = {}
-    for name in sorted(set().union(*(condition.symbols for condition in conditions)), key=str):
+    for name in names:
         value = model.eval(z3.Real(variable(name), solver.ctx), model_completion=True)
         values[name] = Fraction((value.approx(40) if z3.is_algebraic_value(value) else value).as_fraction())
     return values
 
 
-def solve(conditions: Sequence[Condition], budget: Budget | None = None) -> Answer:
-    """Look for real values at which all the conditions are defined and hold."""
-    budget = budget or Budget()
-    if budget.left <= 0:
-        return OUT_OF_WORK
-    if any(not need.symbols and need.negated().holds({}) for whole in conditions for need in whole.domain):
-        return Answer("unsat")
-    try:
-        encoding = Encoding(conditions)
-    except Unsupported as error:
-        return Answer("unknown", reason=str(error))
+def _ask(encoding: Encoding, names: Iterable[sp.Symbol], budget: Budget) -> Answer:
     script = encoding.script()
     budget.spend(len(script) / ENCODED_A_SECOND)
     # The work that nlsat needs depends wildly on its order of variables, so try many orders briefly, then longer.
@@ -134,8 +132,74 @@ def solve(conditions: Sequence[Condition], budget: Budget | None = None) -> Answ
         turn = 0.03 * 1.12**number if number else 0.15  # z3's own order is usually good
         status, solver = _attempt(script, encoding.linear, number, budget if encoding.linear else budget.part(turn))
         if status == z3.unsat:
-            return Answer("unsat", facts=tuple(encoding.facts))
+            return Answer("unsat", facts=tuple(encoding.facts), scripts=(script,))
         if status == z3.sat:
-            doubt = f"knows little of {text(encoding.loose[0])}" if encoding.loose else ""
-            return Answer("sat", _model(solver, conditions), doubt)
+            return Answer("sat", _model(solver, names))
     return OUT_OF_WORK
+
+
+def _refined(conditions: Sequence[Condition], wholes: Collection[sp.Symbol], budget: Budget) -> Answer:
+    """Ask, and ask again with more known facts for as long as they rule out the model."""
+    names = sorted(set().union(*(condition.symbols for condition in conditions)), key=str)
+    encoding = Encoding(conditions, wholes)
+    doubtful = OUT_OF_WORK
+    for _ in range(MAX_ROUNDS):
+        answer = _ask(encoding, {*names, *encoding.variables}, budget)
+        if answer.status != "sat":
+            return answer if answer.status == "unsat" else doubtful
+        model = {name: answer.model[name] for name in names}
+        are_whole = all(model[name].denominator == 1 for name in wholes if name in model)
+        if are_whole and (not encoding.loose or all(condition.holds(model) for condition in conditions)):
+            return Answer("sat", model)
+        doubtful = Answer("sat", model, f"knows little of {text(encoding.loose[0])}" if encoding.loose else "")
+        if not encoding.exclude(answer.model):
+            break
+        budget.spend(SECONDS_A_ROUND * len(encoding.loose))
+    return doubtful
+
+
+def _first_gap(expression: sp.Expr) -> sp.Expr | None:
+    """Return the gap of a choice that is always made, and that needs no other choice first."""
+    if isinstance(expression, Choice):
+        inner = _first_gap(expression.args[0])
+        return expression.args[0] if inner is None else inner
+    return next((gap for part in expression.args if (gap := _first_gap(part)) is not None), None)
+
+
+def _by_cases(parts: Sequence[Condition], wholes: Collection[sp.Symbol], budget: Budget) -> Answer:
+    if budget.left <= 0:
+        return OUT_OF_WORK
+    if any(not part.symbols and part.negated().holds({}) for part in parts):
+        return Answer("unsat")
+    gap = _first_gap(sp.Tuple(*(side for part in parts for side in (part.left, part.right))))
+    if gap is None:
+        return _refined(parts, wholes, budget)
+    facts: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    for case, branch in ((at_most(0, gap), 1), (less(gap, 0), 2)):
+        taken = [replace(p, left=_taken(p.left, gap, branch), right=_taken(p.right, gap, branch)) for p in parts]
+        answer = _by_cases([case, *taken], wholes, budget)
+        if answer.status != "unsat":
+            return answer
+        facts, scripts = facts + answer.facts, scripts + answer.scripts
+    return Answer("unsat", facts=facts, scripts=scripts)
+
+
+def _taken(expression: sp.Expr, gap: sp.Expr, branch: int) -> sp.Expr:
+    """Replace each choice on this gap by one of its branches."""
+    while rules := {one: one.args[branch] for one in expression.atoms(Choice) if one.args[0] == gap}:
+        expression = substituted(expression, rules)
+    return expression
+
+
+def solve(conditions: Sequence[Condition], budget: Budget | None = None, wholes: Collection[sp.Symbol] = ()) -> Answer:
+    """Look for real values at which all the conditions are defined and hold. Some that are not `wholes` may be found."""
+    parts = dict.fromkeys(replace(part, domain=()) for whole in conditions for part in (*whole.domain, whole))
+    try:
+        answer = _by_cases(list(parts), wholes, budget or Budget())
+    except (Unsupported, Undefined) as error:
+        return Answer("unknown", reason=str(error))
+    if answer.status != "sat":
+        return answer
+    names = sorted(set().union(*(part.symbols for part in parts)), key=str)
+    return replace(answer, model={name: answer.model.get(name, Fraction(0)) for name in names})

@@ -12,7 +12,8 @@ from functools import cached_property
 import sympy as sp
 
 from ..algebra.expansions import Expansion, expand_at_infinity
-from ..algebra.formulas import Condition, all_of, at_most, equal, less, log
+from ..algebra.formulas import Condition, all_of, at_most, equal, less
+from ..algebra.functions import log
 from ..algebra.kernel import Inapplicable, Obligation
 from .bound_rules import WellDefined
 from .model import Recursion

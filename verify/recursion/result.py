@@ -9,7 +9,7 @@ import mpmath
 
 from ..algebra.kernel import Obligation, Proof
 from ..algebra.printing import text
-from ..algebra.smtlib import write_obligations
+from ..algebra.smtlib import write_scripts
 from .bound_rules import Induction
 from .explicit import ProvedBound
 from .model import Recursion
@@ -143,4 +143,4 @@ class RecursionResult:
 
     def write_smtlib(self, folder: str | Path) -> list[Path]:
         """Write each closed obligation as an SMT-LIB script, in place of those of any earlier run."""
-        return write_obligations(self.obligations, Path(folder))
+        return write_scripts((script for proof in self._proofs for script in proof.scripts), Path(folder))
