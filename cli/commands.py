@@ -220,7 +220,7 @@ def recursion(
     seconds: Annotated[float, Option(min=0.1, max=3600, help="The limit on work, in seconds of a typical core.")] = 20,
     json: Json = False,
 ) -> None:
-    """Prove or refute a claim about a scalar recursion, or find its rate. Exits 0 proved, 1 refuted, 3 undecided."""
+    """Prove or refute a claim about recursions, or find a rate. Exits 0 proved, 1 refuted, 3 undecided."""
     from triply import verify
 
     from . import terminal

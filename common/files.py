@@ -72,6 +72,11 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+        hint = (
+            "; put text with backslashes, such as LaTeX, in single quotes"
+            if "\\" in str(error) or "hex" in str(error)
+            else ""
+        )
+        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
     except RecursionError:
         raise InputError(f"{path} is nested too deeply") from None

@@ -25,7 +25,7 @@ def test_examples(page, triply):
         for example in body.split("$ triply ")[1:] if kind == "console" else ():
             command, *expected = example.splitlines()
             result = triply(*shlex.split(command))
-            assert result.code == result.out.startswith("Refuted"), result.err
+            assert result.code == ("\nRefuted" in result.out), result.err
             for line in expected:
                 assert line in result.out
 

@@ -15,9 +15,10 @@ from triply.verify.algebra.formulas import at_most, symbol
 from triply.verify.algebra.kernel import Direct, Failure, Kernel, Obligation, Proof
 from triply.verify.algebra.parser import parse_conditions, parse_formula
 from triply.verify.algebra.solver import Budget, solve
-from triply.verify.recursion.bound_rules import Carry, Induction, LaterInduction, Shares, Unrolled, WellDefined
-from triply.verify.recursion.rate_rules import Balanced, Geometric, Resonant, Unforced
-from triply.verify.recursion.reading import read_recursion
+from triply.verify.recursion.reading.reader import read_recursion
+from triply.verify.recursion.single.bound_rules import Carry, Induction, LaterInduction, Shares, Unrolled, WellDefined
+from triply.verify.recursion.single.model import as_single
+from triply.verify.recursion.single.rate_rules import Balanced, Geometric, Resonant, Unforced
 
 ONE, HALF = sp.S.One, sp.S.Half
 HARD = "a^7*b^3 - c^5*d^4 + e^6*a*f^2 = 1, f^5*b^2 + d^7*c - e^3*a^4 = 2, a*b*c*d*e*f^3 - c^9 + b^8 = 3, a^2 + f^2 < 1"
@@ -25,7 +26,7 @@ HARD = "a^7*b^3 - c^5*d^4 + e^6*a*f^2 = 1, f^5*b^2 + d^7*c - e^3*a^4 = 2, a*b*c*
 
 def premises(step, assume=(), claim=None):
     file = {"step": f"e[t+1] <= {step}", "assume": assume, "claim": claim and f"e[t] <= {claim}"}
-    return WellDefined(read_recursion(file).recursion, 1)
+    return WellDefined(as_single(read_recursion(file).system), 1)
 
 
 def is_proved(argument):
@@ -40,10 +41,12 @@ def test_only_the_kernel_makes_a_proof():
 def test_a_proof_of_something_else_is_no_verdict():
     file = {"assume": "0 < a < 1", "step": "e[t+1] <= a*e[t]"}
     weak = check_recursion(file | {"claim": "e[t] <= e[1]"})
-    other = premises("a*e[t]", "0 < a < 1", "e[1]/2").recursion
+    other = premises("a*e[t]", "0 < a < 1", "e[1]/2").recursion.system
     assert weak.verdict == "proved" and RecursionResult(other, proof=weak.proof).verdict == "undecided"
     rates = check_recursion(file)
-    assert rates.verdict == "proved" and replace(rates, recursion=premises("a*e[t]").recursion).verdict == "undecided"
+    assert (
+        rates.verdict == "proved" and replace(rates, system=premises("a*e[t]").recursion.system).verdict == "undecided"
+    )
 
 
 @pytest.mark.parametrize("side", [sp.sqrt(symbol("x")), symbol("x") ** -2, sp.sqrt(1 + 1 / symbol("x") ** 2)])

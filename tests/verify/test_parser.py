@@ -53,6 +53,7 @@ def test_bad_text_is_refused_at_its_column(source, message):
 
 
 PIECES = [*"xt0129.+-*/^()[]{},|<=>√²⁻θ− e", "max(", "sqrt(", "log(", "exp(", "abs(", "**", "lambda", "1/2", "64"]
+PIECES += ["if(", "ceil(", "sum(", "..", "∈", "⌈", "⌉"]
 
 
 @settings(max_examples=10 * settings().max_examples)
@@ -92,7 +93,15 @@ def test_an_expression_has_its_exact_value_and_prints_back(tree):
 
 
 FORMS = ["({} + {})", "({} - {})", "({}*{})", "({}/{})", "({})^({})", "(-{})", "sqrt({})", "abs({})", "log({})"]
-FORMS += ["exp({})", "max({}, {})", "min({}, {})"]
+FORMS += [
+    "exp({})",
+    "max({}, {})",
+    "min({}, {})",
+    "ceil({})",
+    "floor({})",
+    "if(x <= {0}, {1}, C)",
+    "if({0} < 1, 2, {1})",
+]
 formulas = st.recursive(
     st.sampled_from(["x", "C", "alpha", "E", "lambda", "ν′", "1", "2", "(2/3)", "(-1/2)"]),
     lambda parts: st.builds(str.format, st.sampled_from(FORMS), parts, parts),

@@ -143,9 +143,9 @@ def test_a_claim_that_may_divide_by_zero_is_undecided():
     assert result.verdict == "undecided" and "u != 0" in result.reason
 
 
-def test_what_is_beyond_the_prover_is_still_searched():
+def test_claims_with_logarithms_and_other_powers():
     recursion = {"assume": ["e[1] <= 1"], "step": "e[t+1] <= (1 - 1/t)*e[t] + 1/t^2"}
-    assert "log(t)" in check_recursion(recursion | {"claim": "e[t] <= 2*(1 + log(t))/t"}).reason
+    assert check_recursion(recursion | {"claim": "e[t] <= 2*(1 + log(t))/t"}).verdict == "proved"
     assert check_recursion(recursion | {"claim": "e[t] <= 10*exp(-t/50)"}).verdict == "refuted"
     assert check_recursion(recursion | {"assume": ["a > 1"], "claim": "e[t] <= (e[1] + 9)/t^a"}).verdict == "refuted"
 
@@ -196,11 +196,11 @@ def test_the_assertion_shows_the_witness():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"step": "e[t+2] <= e[t]"}, "may appear"),
-        ({"step": "e[t+1] >= e[t]"}, "form"),
+        ({"step": "e[2*t] <= e[t]"}, "plus or minus"),
+        ({"step": "e[t+1] != e[t]"}, "inequality or an equation"),
         ({"step": "e[t+1] <= e/2"}, "brackets"),
         ({"start": 0}, "undefined at t = 0"),
-        ({"assume": ["a <= t"]}, "depends on t"),
+        ({"step": "a <= b"}, "terms of a sequence"),
         ({"define": {"x": "y", "y": "x"}}, "itself"),
         ({"define": {"claim": "e[t] <= 1"}}, "move it above"),
         ({"cliam": "e[t] <= 1"}, "did you mean 'claim'"),

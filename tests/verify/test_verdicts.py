@@ -7,7 +7,7 @@ from support import ROOT
 
 from triply.simulations import InputError
 from triply.verify import check_recursion
-from triply.verify.algebra.parser import names_in
+from triply.verify.algebra.tokens import names_in
 
 FOLDER = ROOT / "tests" / "data" / "verdicts"
 
@@ -20,9 +20,7 @@ def check(step, claim=None, assume=(), **more):
 @pytest.mark.parametrize(
     ("name", "spelling"),
     [
-        ("first-term", "e[1]"),
         ("glued-names", "lambda*t"),
-        ("indexed-name", "define it as an expression in t"),
         ("shared-range", "give each name its whole range"),
         ("some-constant", "leave the claim out"),
         ("two-letters-merged", "rename"),
@@ -47,6 +45,12 @@ def test_a_rate_comes_with_what_it_needs(name, rate, constant, conditions):
     assert (shown["verdict"], shown["rate"], shown["constant"]) == ("proved", rate, constant)
     assert shown["conditions"] == shown["bound"]["conditions"] == conditions
     assert ("in these cases only" in str(result)) == bool(conditions)
+
+
+def test_a_subscript_is_a_term_and_no_free_constant():
+    assert check_recursion(FOLDER / "first-term.toml").verdict == "proved"
+    stalling = check_recursion(FOLDER / "indexed-name.toml")
+    assert stalling.verdict == "undecided" and stalling.system.sequences == ("e", "eta")
 
 
 def test_a_negative_base_is_not_assumed_away():
@@ -82,7 +86,7 @@ def test_pi_is_the_number():
         ("e[t] + 1 - a^t", "e[1] + t - 1", "-1 < a < 1", "refuted"),
         ("1 - a^(t - 1)", "e[1]", "a = 0", "refuted"),
         ("e[t]/(1 + 1/(t - 3/2)^2)", "e[1]", (), "proved"),  # its pole is between two indices
-        ("1/(1/e[t] + 1)", "e[1]", (), "undecided"),  # 0 cannot follow, and no other term may repeat for ever
+        ("1/(1/e[t] + 1)", "e[1]", (), "proved"),  # 0 cannot follow, and no other term may repeat for ever
         ("max(log(1 + 1e-20), 5e-21)", "6e-21", "e[1] = 0", "refuted"),
         ("abs(log(1 + 1e-20) - 5e-21)", "1e-21", "e[1] = 0", "refuted"),
     ],
@@ -110,11 +114,9 @@ def test_a_side_condition_is_an_obligation(step, claim, assume, need):
 @pytest.mark.parametrize(
     ("changes", "spelling"),
     [
-        ({"step": "(1 - ηₜ)*e[t]"}, "eta_t would be read as a constant"),
         ({"step": "(1 - eta_tp1)*e[t]"}, "define it"),
         ({"step": "(1 - eta)*e[t]", "define": {"eta_t": "1/t"}}, "write eta_t"),
-        ({"step": "(1 - eta)*e[t]", "define": {"eta[t]": "1/t"}}, "not a name"),
-        ({"claim": "e₁"}, r"e\[1\]"),
+        ({"step": "(1 - eta)*e[t]", "define": {"eta[t]": "1/t"}}, "write eta_t"),
         ({"claim": "e0", "start": 0}, r"e\[0\]"),
         ({"step": "(1 - μγ)*e[t]", "assume": "0 < μγ < 1"}, r"mu\*gamma"),
         ({"step": "(1 - 1/(mut))*e[t]"}, r"mu\*t"),
@@ -126,7 +128,7 @@ def test_a_side_condition_is_an_obligation(step, claim, assume, need):
         ({"step": "β₁*e[t]", "assume": "β_1 < 1"}, "two constants"),
         ({"step": "a*e[t]", "assume": "a < pi/4"}, "number or a parameter"),
         ({"step": "a*b*e[t]", "assume": "1 >= a, b >= 0"}, "share a range"),
-        ({"step": "a*b*e[t]", "assume": "a, b > 0"}, "a > 0, b > 0"),
+        ({"step": "a*e[t]", "assume": "0,5 < a"}, "a decimal has a point"),
         ({"claim": "C/t", "assume": "C > 0"}, "nothing ties C"),
         ({"claim": "max(e[1], K)/t"}, "nothing ties K"),
     ],

@@ -186,6 +186,8 @@ class Encoding:
             base, exponent = parts
             if base.is_Rational and 0 < base < 1:  # sympy turns one form into the other at will
                 base, exponent = 1 / base, -exponent
+            if base.is_Rational and base > 0 and (whole := exponent.as_coeff_Add()[0] // 1) and abs(whole) < 100:
+                return base**whole * self._rational(sp.Pow(base, exponent - whole))  # so 2^(t + 1) is twice 2^t
             earlier = list(self._unknowns.powers)
             value = self._unknowns.power(base, exponent)
             power = Power(base, exponent, value)

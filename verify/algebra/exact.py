@@ -178,6 +178,10 @@ def floor(value: Number) -> Fraction:
     return Fraction(low)
 
 
+def ceil(value: Number) -> Fraction:
+    return -floor(-value)
+
+
 def shortened(value: Number) -> Number:
     """Return a ball in place of a fraction that has grown long."""
     is_long = not isinstance(value, Ball) and max(abs(value.numerator), value.denominator).bit_length() > 8 * BITS

@@ -153,6 +153,9 @@ def power_needs(base: sp.Expr, exponent: sp.Expr, wholes: Wholes) -> tuple[Condi
             return (need.guarded(exponent, when=False),)
     elif counted.is_positive:
         need = at_most(0, base)
+    elif not exponent.is_Rational and not base.free_symbols <= wholes.keys():
+        either = less(0, sp.Max(base, exponent, evaluate=False))
+        return replace(at_most(0, base), cautious=True), replace(either, cautious=True)
     else:
         need = less(0, base)
     is_necessary = exponent.is_Rational and (exponent.q == 1 or exponent.q % 2 == 0)
@@ -230,7 +233,7 @@ _OPERATIONS: dict[type, Callable[..., Number]] = {
     log: exact.log,
     sp.exp: exact.exp,
     floor: exact.floor,
-    ceil: lambda value: -exact.floor(-value),
+    ceil: exact.ceil,
 }
 _CONSTANTS = {sp.E: exact.exp(1), sp.pi: exact.pi()}
 

@@ -6,13 +6,15 @@ after every side condition of its goal. A wrong proposal can therefore only fail
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import InitVar, dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
+from functools import lru_cache
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import sympy as sp
 
 from .exact import Undefined
 from .formulas import Condition, Wholes, defined
+from .functions import Choice, log
 from .solver import Answer, Budget, solve
 
 
@@ -134,6 +136,12 @@ class Failure:
         return self.answer.reason
 
 
+@lru_cache(maxsize=2**12)
+def is_algebraic(condition: Condition) -> bool:
+    sides = sp.Tuple(condition.left, condition.right)
+    return not sides.has(log, sp.exp, Choice) and all(power.exp.is_Rational for power in sides.atoms(sp.Pow))
+
+
 @dataclass
 class Kernel:
     """Checks arguments within a `budget`, of which one question to the solver may take `patience`."""
@@ -149,6 +157,17 @@ class Kernel:
             self._settled[key] = answer
         return answer
 
+    def _ask_plainly(self, query: tuple[Condition, ...], wholes: Wholes) -> Answer:
+        """Where the goal is algebraic, first leave out the hypotheses that are not. They seldom bear on it."""
+        *hypotheses, goal = query
+        parts = [replace(part, domain=()) for one in hypotheses for part in (*one.domain, one)]
+        plain = tuple(filter(is_algebraic, parts))
+        if len(plain) < len(parts) and is_algebraic(goal):
+            answer = replace(self, patience=self.patience / 3).ask((*plain, goal), wholes)
+            if answer.status == "unsat":
+                return answer
+        return self.ask(query, wholes)
+
     def prove(self, argument: A) -> Proof[A] | Failure:
         closed = []
         scripts: list[Script] = []
@@ -160,7 +179,7 @@ class Kernel:
                         raise Inapplicable(f"sympy does not confirm the {obligation.name}")
                     continue
                 for goal, query in obligation.queries():
-                    answer = self.ask(query, obligation.wholes)
+                    answer = self._ask_plainly(query, obligation.wholes)
                     if answer.status != "unsat":
                         return Failure(obligation.name, answer, None if goal is obligation.goal else goal)
                     facts += answer.facts

@@ -192,6 +192,7 @@ class Unknowns:
             base, exponent, value = power
             yield from of_power(power)
             yield Fact(LAWS, (equal(exponent, 0),), equal(value, 1))
+            yield Fact(LAWS, (equal(base, 0), less(0, exponent)), equal(value, 0))
             if exponent.is_Rational and max(abs(exponent.p), exponent.q) <= MAX_DEGREE and exponent > 0:
                 yield Fact(LAWS, (less(0, base),), equal(value**exponent.q, base**exponent.p))
         for point in self.exponentials:

@@ -4,38 +4,29 @@ Every name is a real parameter, `lambda`, `E` and `I` included, unless a `Scope`
 its spelled-out name.
 """
 
-import itertools
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, Protocol
 
 import sympy as sp
 
 from triply.common.errors import InputError
 
-from .formulas import Condition, Wholes, less, needs, power_needs, symbol
-from .functions import log
+from .exact import Undefined
+from .formulas import Condition, Wholes, choice_needs, less, needs, power_needs, symbol
+from .functions import Choice, ceil, floor, log
+from .tokens import MAX_DEPTH, RELATIONS, SUPERSCRIPTS, Token, is_call, names_in, plain_name, tokens
 
-MAX_LENGTH = 2000
-MAX_DEPTH = 30
 MAX_EXPONENT = 64
 MAX_SIZE = 2000  # terms, once definitions are written out and powers multiplied out
 
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
-_TOKEN = re.compile(
-    rf"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)|(?P<superscript>⁻?[{_SUPERSCRIPTS[:-1]}]+)"
-    rf"|(?P<name>[^\W\d{_SUPERSCRIPTS}½¼¾][^\W{_SUPERSCRIPTS}½¼¾]*['′]?)|(?P<sign>\*\*|[<>=!]=|\S)"
-)
-_LOW_LETTERS = re.compile("[ₐₑₒₓₕₖₗₘₙₚₛₜᵢᵣᵤᵥⱼ]+")
-_MARKS = {"-": "−–‐‑", "*": "×·⋅∙∗", "/": "÷∕⁄", "<=": "≤⩽≦", ">=": "≥⩾≧", "!=": "≠", "^": ["**"], "=": ["=="]}
-_SPELLINGS = {mark: plain for plain, marks in _MARKS.items() for mark in marks}
-FUNCTIONS = {"sqrt": sp.sqrt, "abs": sp.Abs, "log": log, "ln": log, "exp": sp.exp, "min": sp.Min, "max": sp.Max}
-_RELATIONS = ("<=", "<", ">=", ">", "=", "!=")
+_FUNCTIONS = {"abs": sp.Abs, "log": log, "ln": log, "exp": sp.exp, "min": sp.Min, "max": sp.Max}
+_FUNCTIONS |= {"floor": floor, "ceil": ceil}
+_CLOSING = {"(": ")", "{": "}", "[": "]", "|": "|", "⌈": "⌉", "⌊": "⌋"}
+_AROUND = {"|": sp.Abs, "⌈": ceil, "⌊": floor}
 
 
 class Formula(NamedTuple):
@@ -46,77 +37,60 @@ class Formula(NamedTuple):
     size: int = 1
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    column: int
+class Range(NamedTuple):
+    """The whole values of `variable` from `first` to `last`. It lies within the ranges of the `outer` variables."""
+
+    variable: sp.Symbol
+    first: Formula
+    last: Formula
+    outer: tuple[sp.Symbol, ...]
 
 
-TermLookup = Callable[[str, sp.Expr], sp.Symbol | str]  # gives the symbol of name[index], or what is wrong with it
+class Sequences(Protocol):
+    """What sequences mean to a reader. A method that returns text says what is wrong."""
+
+    def over_range(self, kind: str, body: Formula, span: Range) -> Formula | str:
+        """Return the `sum`, `prod`, `min` or `max` of the body."""
+
+    def misplaced(self, name: str, variable: sp.Symbol) -> str | None:
+        """Say why a name may not stand, with no index, in a sum over the variable."""
+
+
+TermLookup = Callable[[str, Formula], Formula | str]  # gives name[index], or what is wrong with it
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What some names mean: `formulas` for the defined ones, `term` for `e[t]`, and `wholes` for the indices."""
+    """What some names mean: `formulas` for the defined ones, `term` for `e[t]`, and `wholes` for the indices.
+
+    With `sequences` there are sums too. With `side_by_side`, `2a` and `(1 - a) b` are products.
+    """
 
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     term: TermLookup | None = None
     wholes: Wholes = field(default_factory=dict)
+    sequences: Sequences | None = None
+    side_by_side: bool = False
 
 
 PLAIN = Scope()
-
-
-def plain_name(name: str) -> str:
-    """Return `theta` for θ, `beta1` for β₁, `eta_t` for ηₜ and `nu_prime` for ν′."""
-
-    def spelled(letter: str) -> str:
-        words = unicodedata.name(letter, "").replace("LAMDA", "LAMBDA").split()
-        if words[:1] != ["GREEK"] or "WITH" in words:
-            return "_prime" if letter in "'′" else letter
-        return words[-1].capitalize() if "CAPITAL" in words else words[-1].lower()
-
-    subscripted = _LOW_LETTERS.sub(r"_\g<0>", name.strip())
-    return "".join(map(spelled, unicodedata.normalize("NFKC", subscripted)))
-
-
-def names_in(source: str) -> list[str]:
-    """Return the names in a text as they are spelled there, without those of the functions that it calls."""
-    tokens = _tokens(source)
-    return [
-        token.text
-        for token, following in itertools.pairwise(tokens)
-        if token.kind == "name" and token.text != "and" and not _is_call(token, following)
-    ]
-
-
-def _is_call(token: _Token, following: _Token) -> bool:
-    return plain_name(token.text).lower() in FUNCTIONS and following.text in ("(", "{")
-
-
-def _tokens(source: str) -> list[_Token]:
-    if len(source) > MAX_LENGTH:
-        raise InputError(f"the text is longer than the limit of {MAX_LENGTH} characters")
-    tokens = [
-        _Token(str(found.lastgroup), _SPELLINGS.get(found[0], found[0]), found.start() + 1)
-        for found in _TOKEN.finditer(source)
-    ]
-    return [*tokens, _Token("end", "", len(source) + 1)]
 
 
 class _Parser:
     def __init__(self, source: str, scope: Scope) -> None:
         self.source = source
         self.scope = scope
-        self.tokens = _tokens(source)
+        self.tokens = tokens(source)
         self.at = 0
         self.depth = 0
+        self.running: tuple[sp.Symbol, ...] = ()  # the variables of the sums that are open
+        self.loose_end: tuple[int, int] | None = None  # the tokens of a factor such as √t, whose reach is in doubt
 
     @property
-    def next(self) -> _Token:
+    def next(self) -> Token:
         return self.tokens[self.at]
 
-    def fail(self, message: str, token: _Token | None = None) -> NoReturn:
+    def fail(self, message: str, token: Token | None = None) -> NoReturn:
         column = (token or self.next).column
         marked = self.source[max(0, column - 25) : column - 1] + "▸" + self.source[column - 1 : column + 15]
         raise InputError(f"column {column}: {message}, at '{' '.join(marked.split())}'")
@@ -145,7 +119,7 @@ class _Parser:
         domain = (*(need for part in parts for need in part.domain), *open_needs)
         try:
             return Formula(operation(*(part.expression for part in parts)), tuple(dict.fromkeys(domain)), size)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, Undefined):
             self.fail("this is never a real number")
 
     def sum(self) -> Formula:
@@ -154,33 +128,59 @@ class _Parser:
             left = self.build(sp.Add if sign == "+" else lambda a, b: a - b, left, self.product())
         return left
 
+    def written(self, first: int, end: int) -> str:
+        return self.source[self.tokens[first].column - 1 : self.tokens[end].column - 1].strip()
+
     def product(self) -> Formula:
         left = self.signed()
-        while sign := self.take("*", "/"):
+        divisor_at = None
+        while (sign := self.take("*", "/")) or self.multiplies(divisor_at):
+            divisor_at = self.at if sign == "/" else None
             right = self.signed()
-            left = self.build(sp.Mul, left, right if sign == "*" else self.power(right, Formula(sp.S.NegativeOne)))
+            left = self.build(sp.Mul, left, self.power(right, Formula(sp.S.NegativeOne)) if sign == "/" else right)
         return left
+
+    def multiplies(self, divisor_at: int | None) -> bool:
+        """Return whether another factor follows with no sign. It is refused where it may belong to the last one."""
+        follows = (self.next.kind == "name" and self.next.text != "and") or self.next.text in ("(", "√", "⌈", "⌊")
+        if not (follows and self.scope.side_by_side):
+            return False
+        in_doubt = self.loose_end[0] if self.loose_end and self.loose_end[1] == self.at else divisor_at
+        if in_doubt is None:
+            return True
+        token, middle = self.next, self.at
+        self.signed()
+        mark, one, other = self.tokens[in_doubt - 1].text, self.written(in_doubt, middle), self.written(middle, self.at)
+        self.fail(f"this could be {mark}({one}*{other}) or {mark}({one})*{other}; write one of them", token)
 
     def signed(self) -> Formula:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             self.fail(f"the nesting passes the limit of {MAX_DEPTH}")
         if sign := self.take("+", "-", "√"):
-            value = self.signed()
-            if sign == "√":
-                value = self.power(value, Formula(sp.S.Half))
-            elif sign == "-":
-                value = self.build(lambda a: -a, value)
+            value = self.signed() if sign != "√" else self.power(self.unbracketed(), Formula(sp.S.Half))
+            value = self.build(lambda a: -a, value) if sign == "-" else value
         else:
             value = self.atom()
             if self.next.kind == "superscript":
-                digits = self.next.text.translate(str.maketrans(_SUPERSCRIPTS, "0123456789-"))
+                digits = self.next.text.translate(str.maketrans(SUPERSCRIPTS, "0123456789-"))
+                if "-" in digits[1:] or len(digits) > 9:
+                    self.fail(f"an exponent may be at most {MAX_EXPONENT} in size")
                 value = self.power(value, Formula(sp.Integer(int(digits))))
                 self.at += 1
             elif self.take("^"):
-                value = self.power(value, self.signed())
+                value = self.power(value, self.unbracketed(ends_at_space=True))
         self.depth -= 1
         return value
+
+    def unbracketed(self, *, ends_at_space: bool = False) -> Formula:
+        """Read the operand of √, log or ^, and note if no bracket says where it ends."""
+        first = self.at
+        operand = self.signed()
+        has_space = self.source[self.next.column - 2].isspace()
+        if self.tokens[first].text not in _CLOSING and not (ends_at_space and (has_space or self.next.text == "(")):
+            self.loose_end = (first, self.at)
+        return operand
 
     def power(self, base: Formula, exponent: Formula) -> Formula:
         k = exponent.expression
@@ -202,10 +202,10 @@ class _Parser:
 
     def atom(self) -> Formula:
         token = self.next
-        if opening := self.take("(", "{", "|"):
+        if opening := self.take(*_CLOSING):
             inner = self.sum()
-            self.expect({"(": ")", "{": "}", "|": "|"}[opening])
-            return self.build(sp.Abs, inner) if opening == "|" else inner
+            self.expect(_CLOSING[opening])
+            return self.build(_AROUND[opening], inner) if opening in _AROUND else inner
         if token.kind not in ("number", "name"):
             self.fail("expected a number, a name or '('")
         self.at += 1
@@ -215,20 +215,35 @@ class _Parser:
                 self.fail("a number may have at most 60 digits, and an exponent of at most 300", token)
             return Formula(sp.Rational(Fraction(token.text)), (), 1 + (len(mantissa) + abs(int(exponent or 0))) // 10)
         name = plain_name(token.text)
-        if _is_call(token, self.next):
-            return self.call(name.lower(), ")" if self.take("(", "{") == "(" else "}", token)
+        if is_call(token, self.next):
+            return self.call(name.lower(), token)
         if self.take("["):
             index = self.sum()
             self.expect("]")
-            term = self.scope.term(name, index.expression) if self.scope.term else "a sequence cannot appear here"
-            return self.fail(term, token) if isinstance(term, str) else Formula(term)
+            term = self.scope.term(name, index) if self.scope.term else "a sequence cannot appear here"
+            return self.fail(term, token) if isinstance(term, str) else term
+        if self.running and self.scope.sequences and (fault := self.scope.sequences.misplaced(name, self.running[-1])):
+            self.fail(fault, token)
         return self.scope.formulas.get(name) or Formula(symbol(name))
 
-    def call(self, name: str, closing: str, token: _Token) -> Formula:
-        parts = [self.sum()]
-        while self.take(","):
-            parts.append(self.sum())
-        self.expect(closing)
+    def call(self, name: str, token: Token) -> Formula:
+        if not (opening := self.take("(", "{")):
+            return self.applied(name, [self.unbracketed()], token)
+        if name == "if":
+            value = self.choice()
+        elif name in ("sum", "prod", "min", "max") and (comma := self.range_ahead()):
+            value = self.over_range(name, comma, token)
+        else:
+            parts = [self.sum()]
+            while self.take(","):
+                parts.append(self.sum())
+            value = self.applied(name, parts, token)
+        self.expect(_CLOSING[opening])
+        return value
+
+    def applied(self, name: str, parts: list[Formula], token: Token) -> Formula:
+        if name in ("sum", "prod"):
+            self.fail(f"give the range, as in {name}(e[t], t = 1..T)", token)
         if len(parts) > (8 if name in ("min", "max") else 1):
             self.fail(f"{name} has too many arguments", token)
         if name == "sqrt":
@@ -236,23 +251,94 @@ class _Parser:
         if name == "exp" and any(abs(number) > 1000 for number in parts[0].expression.atoms(sp.Rational)):
             self.fail("a number within exp may be at most 1000 in size", token)
         only_if = (less(0, parts[0].expression),) if name in ("log", "ln") else ()
-        return self.build(FUNCTIONS[name], *parts, only_if=only_if)
+        return self.build(_FUNCTIONS[name], *parts, only_if=only_if)
 
-    def chain(self) -> list[Condition]:
-        """Read a relation, or several that share their middles as in `1 < a <= 2`."""
-        conditions = []
-        left = self.sum()
-        if self.next.text == ",":
-            self.fail("give each name a relation of its own, as in a > 0, b > 0")
-        if self.next.text not in _RELATIONS:
+    def choice(self) -> Formula:
+        """Read the three parts of `if(condition, a, b)`."""
+        tests = self.chain([self.sum()])
+        while self.take("and"):
+            tests += self.chain([self.sum()])
+        self.expect(",")
+        value = self.sum()
+        self.expect(",")
+        otherwise = self.sum()
+        for test, size in reversed(tests):
+            gap = {"<=": test.gap, "<": -test.gap}.get(test.relation, -abs(test.gap))
+            branches = (value, otherwise) if test.relation in ("<=", "=") else (otherwise, value)
+            value = self.build(Choice, Formula(gap, (), size), *branches)
+            value = value._replace(domain=choice_needs(gap, test.domain, *(branch.domain for branch in branches)))
+        return value
+
+    def range_ahead(self) -> int | None:
+        """Return the place of the comma in `body, t = a..b`, if the open call has that form."""
+        depth = 0
+        for place in range(self.at, len(self.tokens) - 2):
+            text, variable, following = self.tokens[place].text, *self.tokens[place + 1 : place + 3]
+            depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
+            if depth < 0:
+                break
+            if (depth, text, variable.kind, following.text) == (0, ",", "name", "="):
+                return place
+        return None
+
+    def over_range(self, kind: str, comma: int, token: Token) -> Formula:
+        """Read the range first, since the body's domain depends on it."""
+        scope, outer, body_at = self.scope, self.running, self.at
+        variable = symbol(plain_name(self.tokens[comma + 1].text))
+        if scope.sequences is None:
+            self.fail(f"a {kind} over a range cannot appear here", token)
+        if variable.name in scope.formulas:
+            self.fail(f"{variable} is defined, so a {kind} cannot run over it", token)
+        self.at = comma + 3
+        first = self.sum()
+        self.expect("..")
+        span = Range(variable, first, self.sum(), outer)
+        end, self.at = self.at, body_at
+        least = int(first.expression) if first.expression.is_Integer else None
+        self.scope, self.running = replace(scope, wholes={**scope.wholes, variable: least}), (*outer, variable)
+        body = self.sum()
+        if self.at != comma:
+            self.fail("expected the range")
+        self.scope, self.running, self.at = scope, outer, end
+        value = scope.sequences.over_range(kind, body, span)
+        return self.fail(value, token) if isinstance(value, str) else self.build(lambda same: same, value)
+
+    def relations(self) -> list[Condition]:
+        """Read a chain, whose first side may be several expressions as in `a, b > 0`."""
+        lefts = [self.sum()]
+        while self.take(","):
+            lefts.append(self.sum())
+            if not all(left.expression.is_Symbol for left in lefts):
+                self.fail("only names may share a relation, as in a, b > 0; and a decimal has a point")
+        if self.take("∈"):
+            return self.interval(lefts)
+        return [condition for condition, _ in self.chain(lefts)]
+
+    def chain(self, lefts: list[Formula]) -> list[tuple[Condition, int]]:
+        """Read the rest of `1 < a <= 2`, and return each relation with its size."""
+        found = []
+        if self.next.text not in RELATIONS:
             self.expect("<=")
-        while relation := self.take(*_RELATIONS):
+        while relation := self.take(*RELATIONS):
             right = self.sum()
-            low, high = (right, left) if ">" in relation else (left, right)
-            domain = tuple(dict.fromkeys(left.domain + right.domain))
-            conditions.append(Condition(low.expression, relation.replace(">", "<"), high.expression, domain))
-            left = right
-        return conditions
+            found += [(_related(left, relation, right), left.size + right.size) for left in lefts]
+            lefts = [right]
+        return found
+
+    def interval(self, members: list[Formula]) -> list[Condition]:
+        opening = self.take("(", "[") or self.fail("expected an interval, such as (0, 1]")
+        low = self.sum()
+        self.expect(",")
+        high = None if self.take("∞", "infinity", "inf") else self.sum()
+        closing = self.take(")", "]") or self.fail("expected ')' or ']'")
+        found = [_related(low, "<" if opening == "(" else "<=", member) for member in members]
+        return found + [_related(member, "<" if closing == ")" else "<=", high) for member in members if high]
+
+
+def _related(left: Formula, relation: str, right: Formula) -> Condition:
+    low, high = (right, left) if ">" in relation else (left, right)
+    domain = tuple(dict.fromkeys(left.domain + right.domain))
+    return Condition(low.expression, relation.replace(">", "<"), high.expression, domain)
 
 
 def parse_formula(source: str, scope: Scope = PLAIN) -> Formula:
@@ -266,36 +352,42 @@ def parse_formula(source: str, scope: Scope = PLAIN) -> Formula:
 def parse_conditions(source: str, scope: Scope = PLAIN) -> list[Condition]:
     """Read relations, which may be chained as in `1 < a <= 2` and joined by commas or `and`."""
     parser = _Parser(source, scope)
-    conditions = parser.chain()
+    conditions = parser.relations()
     while parser.take(",", "and"):
-        conditions += parser.chain()
+        conditions += parser.relations()
     parser.expect("")
     return conditions
 
 
-def shared_ranges(source: str) -> Iterator[tuple[str, str]]:
-    """Yield each pair of names that a comma may join under one range, as in `0 < a, b < 1`."""
-    texts = [token.text for token in _tokens(source)]
-    for before, first, comma, second, after in zip(*(texts[k:] for k in range(5)), strict=False):
-        same_way = before[:1] == after[:1] and before[:1] in ("<", ">")
-        if comma == "," and same_way and first != second and names_in(f"{first} {second}") == [first, second]:
-            yield first, second
+def _mentioned(source: str) -> set[str]:
+    return set(map(plain_name, names_in(source)))
 
 
-def define(sources: Mapping[str, str], scope: Scope = PLAIN, where: str = "define") -> Scope:
-    """Return the scope with these named expressions added. They may use each other in any order."""
+def define(
+    sources: Mapping[str, str],
+    scope: Scope = PLAIN,
+    where: str = "define",
+    *,
+    mentioned: Callable[[str], set[str]] = _mentioned,
+    into: dict[str, Formula] | None = None,
+) -> Scope:
+    """Return the scope with these named expressions added. They may use each other in any order.
+
+    Each is read after those `mentioned` in it, and goes `into` a table that the scope's own lookups may share.
+    """
     named = {plain_name(name): source for name, source in sources.items()}
     if len(named) < len(sources) or len(sources) > 100:
         raise InputError(f"{where}: there may be at most 100 names, each given once")
     uses = {}
     for name, source in named.items():
         with located(f"{where}.{name}"):
-            uses[name] = sorted(named.keys() & map(plain_name, names_in(source)))
+            uses[name] = sorted(named.keys() & mentioned(source))
     try:
         order = list(TopologicalSorter(uses).static_order())
     except CycleError as error:
         raise InputError(f"{where}: {error.args[1][0]} is defined through itself") from None
-    formulas = dict(scope.formulas)
+    formulas = {} if into is None else into
+    formulas |= scope.formulas
     scope = replace(scope, formulas=formulas)
     for name in order:
         with located(f"{where}.{name}"):

@@ -19,7 +19,9 @@ def _is_ours(path: Path) -> bool:
 
 def write_scripts(closed: Iterable[Script], folder: Path) -> list[Path]:
     """Write a file for each, and remove those of an earlier run. No other file is touched."""
-    scripts = list(dict.fromkeys(f"; {name}: {goal}\n{SMTLIB_HEADING}{text}\n(check-sat)\n" for name, goal, text in closed))
+    scripts = list(
+        dict.fromkeys(f"; {name}: {goal}\n{SMTLIB_HEADING}{text}\n(check-sat)\n" for name, goal, text in closed)
+    )
     paths = [folder / f"obligation-{number:02}.smt2" for number in range(1, len(scripts) + 1)]
     try:
         present = [path for path in folder.glob("*.smt2") if re.fullmatch(r"obligation-\d+", path.stem)]

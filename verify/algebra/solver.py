@@ -110,7 +110,9 @@ def _attempt(script: str, linear: bool, number: int, budget: Budget) -> tuple[An
     solver.from_string(script)
     allowed = budget.left
     status = _check(solver, allowed)
-    used = allowed if status == z3.unknown else solver.statistics().get_key_value("rlimit count") / STEPS_A_SECOND
+    used = solver.statistics().get_key_value("rlimit count") / STEPS_A_SECOND
+    if status == z3.unknown:  # with steps to spare, it was the backstop that ended it
+        used = allowed if used >= allowed else BACKSTOP * allowed
     budget.spend(used + SECONDS_TO_START)
     return status, solver
 
@@ -193,7 +195,7 @@ def _taken(expression: sp.Expr, gap: sp.Expr, branch: int) -> sp.Expr:
 
 
 def solve(conditions: Sequence[Condition], budget: Budget | None = None, wholes: Collection[sp.Symbol] = ()) -> Answer:
-    """Look for real values at which all the conditions are defined and hold. Some that are not `wholes` may be found."""
+    """Look for real values at which all the conditions are defined and hold. The `wholes` may come out broken."""
     parts = dict.fromkeys(replace(part, domain=()) for whole in conditions for part in (*whole.domain, whole))
     try:
         answer = _by_cases(list(parts), wholes, budget or Budget())

@@ -16,18 +16,9 @@ from triply.common.files import Section, read_toml
 from triply.common.symbols import SYMBOLS
 
 from ..algebra.formulas import Condition, at_most, less, substituted, symbol
-from ..algebra.parser import (
-    Formula,
-    Scope,
-    define,
-    located,
-    names_in,
-    parse_conditions,
-    parse_formula,
-    plain_name,
-    shared_ranges,
-)
+from ..algebra.parser import Formula, Scope, define, located, parse_conditions, parse_formula
 from ..algebra.spelling import Usage, refuse_misreadings
+from ..algebra.tokens import names_in, plain_name, shared_ranges
 
 T, NOW, NEXT = symbol("t"), symbol("e[t]"), symbol("e[t+1]")
 MAY_BE_ZERO = ("L", "norm", "offset")
@@ -144,9 +135,10 @@ def _terms_multiplied_out(expression: sp.Expr) -> int:
     return count
 
 
-def _term(name: str, index: sp.Expr) -> sp.Symbol | str:
+def _term(name: str, index: Formula) -> Formula | str:
     places = {T: NOW, T + 1: NEXT}
-    return places[index] if name == "e" and index in places else "only e[t] and e[t+1] may appear"
+    term = places.get(index.expression) if name == "e" else None
+    return Formula(term) if term else "only e[t] and e[t+1] may appear"
 
 
 def _one(source: str, scope: Scope) -> Condition:
@@ -230,7 +222,7 @@ def read_premises(file: ProofFile) -> Premises:
     assumptions = _assumptions(file, scope, {T, NOW, NEXT, *bounded.values()})
     texts = (*file.assume, file.step, *file.substitute, file.first or "", file.error)
     sides = {side.name for condition in assumptions for side in (condition.left, condition.right) if side.is_Symbol}
-    refuse_misreadings(Usage(texts, "e", "t", replaced, {*SYMBOLS, *sides}))
+    refuse_misreadings(Usage(texts, ["e"], "t", replaced, {*SYMBOLS, *sides}))
     names = {plain_name(name) for source in texts for name in names_in(source)}
     meanings = {name: scope.formulas.get(name, Formula(symbol(name))).expression for name in names}
     premises = Premises(

@@ -97,7 +97,7 @@ class Form:
             "error": self.error,
         }
         values = {symbol(name): as_real(part) for name, part in parts.items()}
-        general = [*lemma().recursion.assumptions, at_most(0, symbol("first")), at_most(0, symbol("error"))]
+        general = [*lemma().system.assumptions, at_most(0, symbol("first")), at_most(0, symbol("error"))]
         return {condition: condition.at(values) for condition in general}
 
 
@@ -140,7 +140,7 @@ class Derived:
         if sp.Tuple(*constants).has(TAU) or sp.Tuple(*constants, *varying).has(ROOT_E, positive("t")):
             raise Inapplicable("a constant depends on t")
         coefficients = dict(zip(map(positive, ("alpha", "beta1", "beta2")), varying, strict=True))
-        instance = in_tau(lemma().recursion.step.right, positive("shift")).xreplace(coefficients)
+        instance = in_tau(lemma().system.steps[0].conditions[0].right, positive("shift")).xreplace(coefficients)
         yield Equation("form of the step", in_tau(step, form.shift), instance)
         yield Equation("form of first", stated_first(self.premises, form.shift), form.first)
         yield Equation("form of error", as_positive(error), form.error)

@@ -48,8 +48,7 @@ def _induction(proof: Induction, dropped: frozenset[str]) -> Attempt:
     if (witness := result.witness) is None:
         return Attempt(result.verdict, result.reason or "induction")
     values = ", ".join(f"{name} = {value}" for name, value in witness.parameters.items())
-    term = witness.sequence[witness.index - witness.start]
-    found = Counterexample(f"{values}, t = {witness.index}", term, witness.bound, steps=tuple(result.lines()[1:]))
+    found = Counterexample(f"{values}, t = {witness.index}", *witness.sides, steps=tuple(result.evidence()))
     return Attempt("refuted", "induction", found)
 
 

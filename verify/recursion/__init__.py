@@ -1,7 +1,7 @@
-"""Scalar recursions such as e[t+1] ≤ (1 − a/t)·e[t] + b/t²: proofs, counterexamples and rates."""
+"""Recursions such as e[t+1] ≤ (1 − a/t)·e[t] + b/t², and systems of them: proofs, counterexamples and rates."""
 
 from .checker import assert_recursion, check_recursion
+from .refuting.witness import Witness
 from .result import RecursionResult
-from .witness import Witness
 
 __all__ = ["RecursionResult", "Witness", "assert_recursion", "check_recursion"]

@@ -1,116 +1,166 @@
-"""Deciding a recursion: a short search, a quick proof, a long search, then a patient proof."""
+"""Deciding a recursion file. Searches for a counterexample and for a proof take turns, the cheapest first."""
 
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 from triply.common.errors import InputError
 
 from ..algebra.exact import Undefined
-from ..algebra.formulas import Condition
-from ..algebra.kernel import Inapplicable, Kernel
-from ..algebra.solver import OUT_OF_WORK, Budget
-from .explicit import ProvedBound, explicit_bound, later_bound
-from .induction import Prover, why_empty
-from .model import Recursion
-from .rates import find_cases
-from .reading import Source, read_recursion
+from ..algebra.kernel import Inapplicable, Kernel, Proof
+from ..algebra.printing import text
+from ..algebra.solver import Budget
+from .proving.cases import Cases
+from .proving.open_constant import prove_for_some
+from .proving.prover import prove
+from .reading.file import Source
+from .reading.reader import read_recursion
+from .refuting.far import far_witness
+from .refuting.search import Search
+from .refuting.witness import Witness
 from .result import RecursionResult
-from .search import find_witness, has_sequence, sample_parameters
-from .witness import Parameters, Witness, replay
+from .single.decide import Single
+from .single.dominated import dominated
+from .single.explicit import explicit_bound
+from .single.induction import Prover
+from .single.model import as_single
+from .system import System
 
-SAMPLES = 96
-SHORT_SEARCH, LONG_SEARCH = 1000, 50_000  # steps
 PATIENCE = 1.5  # seconds of work for one question to the solver, at first
 NO_SEQUENCE = "no parameters were found that admit an infinite sequence, so a proof could be empty"
-NO_RATE = "it is not of a form whose rate is known here; give a claim"
+NO_CLAIM = "a rate is found only for one sequence with e[t+1] <= f(t, e[t]); give a claim"
+
+Attempt = Callable[[], Proof[Any] | Witness | None]
 
 
-def _from_model(recursion: Recursion, model: Parameters, kernel: Kernel) -> Witness | None:
-    """Replay a solver's counterexample to a base case, which comes with its own terms."""
-    terms: list[Fraction] = []
-    while (name := recursion.term(recursion.start + len(terms))) in model:
-        terms.append(model[name])
-    if not terms or any(name not in model for name in recursion.parameters):
+@dataclass
+class _Attempts:
+    """The attempts on one system. Where it has a `single` sequence, that one's own come first."""
+
+    system: System
+    kernel: Kernel
+    why_unproved: str = ""
+
+    @cached_property
+    def single(self) -> Single | None:
+        recursion = as_single(self.system)
+        return Single(recursion, Prover(self.kernel)) if recursion else None
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.system, self.kernel)
+
+    def _within(self, share: float) -> Kernel:
+        return replace(self.kernel, budget=self.kernel.budget.part(share * self.kernel.budget.left))
+
+    def _searching(self, share: float, how: Callable[..., Witness | None], *arguments: Any) -> Attempt:
+        def attempt() -> Witness | None:
+            self.search.kernel = self._within(share)
+            try:
+                return how(self.search, *arguments)
+            finally:
+                self.search.kernel = self.kernel
+
+        return attempt
+
+    def _proof(self, share: float) -> Proof[Any] | None:
+        cases = Cases(self.system, self._within(share), self.search.examples)
+        outcome = prove_for_some(cases) if self.system.existence else prove(cases)
+        self.search.leads += cases.leads[-6:]
+        self.why_unproved = outcome if isinstance(outcome, str) else ""
+        return None if isinstance(outcome, str) else outcome
+
+    def _by_rates(self) -> Proof[Any] | None:
+        with suppress(Inapplicable):
+            return dominated(self.single.recursion, self.single.rates(), self.single.prover) if self.single else None
         return None
-    return replay(recursion, {name: model[name] for name in recursion.parameters}, terms, kernel)
+
+    def _far(self) -> Witness | None:
+        return far_witness(Search(self.system.without_horizon() or self.system, self._within(0.5)))
+
+    def in_turn(self) -> Iterator[Attempt]:
+        single = self.single
+        if self.system.existence:
+            yield from (self._by_rates, partial(self._proof, 0.6), self._far)
+            return
+        if single and single.recursion.claim:
+            yield from (single.short_search, single.quick_proof, single.first_indices, partial(self._proof, 0.1))
+            yield from (single.long_search, self._far, single.patient_proof, partial(self._proof, 0.7))
+            yield self._searching(1, Search.by_following, 48, 400)  # the system may say more than its single sequence
+            return
+        yield self._searching(0.1, Search.by_following, 48, 40)
+        yield self._searching(0.03, Search.by_solver, (1,), 0)
+        yield partial(self._proof, 0.55)
+        yield self._searching(0.3, Search.by_solver, (2, 3, 4), 0)
+        yield self._searching(0.3, Search.by_following, 200, 100)
+        yield self._searching(0.4, Search.by_solver, (2, 4, 8), 16)
+        yield self._searching(0.4, Search.by_following, 24, 2500)
+        yield self._far
+
+    def why_empty(self) -> str | None:
+        return self.single.why_empty() if self.single else self.search.why_empty()
+
+    def has_solution(self) -> bool:
+        self.search.kernel = replace(self.kernel, budget=Budget(max(self.kernel.budget.left, 1)))
+        return bool(self.single and self.single.has_solution) or self.search.has_solution()
+
+    def why_undecided(self) -> str:
+        single = self.single
+        reason = (single and single.undefined) or self.why_unproved
+        reached = max(self.search.reached, single.searched if single else 0)
+        reach = f" up to {self.system.t} = {reached}" if reached else ""
+        return f"{reason}; a search{reach} found no counterexample"
+
+    def with_claim(self) -> RecursionResult:
+        system, single = self.system, self.single
+        for attempt in self.in_turn():
+            found = attempt() if self.kernel.budget.left > 0 else None
+            if isinstance(found, Witness):
+                claim = single and single.recursion.claim
+                return RecursionResult(
+                    system, witness=found, bound=single.later_bound(claim) if single and claim else None
+                )
+            if found:
+                return RecursionResult(system, proof=found)
+        return RecursionResult(system, reason=self.why_undecided())
+
+    def without_claim(self) -> RecursionResult:
+        if self.single is None:
+            return RecursionResult(self.system, reason=NO_CLAIM)
+        if cases := self.single.rates():
+            return RecursionResult(self.system, cases=tuple(cases), bound=explicit_bound(cases[0], self.single.prover))
+        return RecursionResult(self.system, reason=self.single.why_no_rate())
 
 
-def _short_witness(recursion: Recursion, claim: Condition, prover: Prover) -> Witness | None:
-    """Ask the solver for a failure among the first indices, which finds narrow ranges of parameters."""
-    kernel = replace(prover.kernel, patience=PATIENCE / 5)
-    for k in range(recursion.claim_from, min(recursion.claim_from + 4, recursion.start + 8)):
-        answer = kernel.ask((*recursion.chain(k + 2), recursion.at(claim, k).negated()))
-        if answer.status == "sat":
-            prover.leads.append(answer.model)
-            if witness := _from_model(recursion, answer.model, prover.kernel):
-                return witness
-    return None
-
-
-def _why_undefined(prover: Prover) -> str:
-    """Say why the premises could not be shown to be defined."""
-    return prover.last.explain(prover.last.name)
-
-
-def _refuted(recursion: Recursion, claim: Condition, witness: Witness, prover: Prover) -> RecursionResult:
-    brief = prover.brief(2, 0.7)
-    premises = brief.premises(recursion)
-    later = premises and later_bound(premises, claim, recursion.claim_from, brief)
-    return RecursionResult(recursion, witness=witness, bound=ProvedBound(later) if later else None)
-
-
-def _decide(recursion: Recursion, claim: Condition, prover: Prover, samples: list[Parameters]) -> RecursionResult:
-    kernel = prover.kernel
-    witness, _ = find_witness(recursion, samples, SHORT_SEARCH, kernel)
-    if witness:
-        return _refuted(recursion, claim, witness, prover)
-    premises = prover.premises(recursion)
-    undefined = None if premises else _why_undefined(prover)
-    if premises and (proof := prover.claim(premises, claim, recursion.claim_from, unrolled=8)):
-        return RecursionResult(recursion, proof=proof)
-    if witness := _short_witness(recursion, claim, prover):
-        return _refuted(recursion, claim, witness, prover)
-    varied = sample_parameters(recursion, prover.leads[-12:], SAMPLES)
-    witness, searched = find_witness(recursion, varied, LONG_SEARCH, replace(kernel, budget=kernel.budget.part(3)))
-    if witness:
-        return _refuted(recursion, claim, witness, prover)
-    kernel.patience *= 3
-    if premises and (proof := prover.claim(premises, claim, recursion.claim_from)):
-        return RecursionResult(recursion, proof=proof)
-    reason = f"{undefined or prover.last.reason}; a search up to {recursion.t} = {searched} found no counterexample"
-    return RecursionResult(recursion, reason=reason)
-
-
-def _derive(recursion: Recursion, prover: Prover) -> RecursionResult:
+def decide(system: System, budget: Budget) -> RecursionResult:
+    """Return the verdict on a system that is already parsed."""
+    attempts = _Attempts(system, Kernel(budget, PATIENCE))
     try:
-        cases = find_cases(recursion, prover)
-    except Inapplicable:
-        cases = []
-    if cases:
-        return RecursionResult(recursion, cases=tuple(cases), bound=explicit_bound(cases[0], prover))
-    if prover.exhausted:
-        return RecursionResult(recursion, reason=OUT_OF_WORK.reason)
-    return RecursionResult(recursion, reason=NO_RATE if prover.premises(recursion) else _why_undefined(prover))
-
-
-def decide(recursion: Recursion, budget: Budget) -> RecursionResult:
-    """Return the verdict on a recursion that is already parsed."""
-    prover = Prover(Kernel(budget, PATIENCE))
-    hasty = replace(prover.kernel, patience=PATIENCE / 3)
-    try:
-        prover.leads = [hasty.ask(recursion.chain(recursion.start + k)).model for k in (0, 2)]
-        samples = sample_parameters(recursion, prover.leads, SAMPLES)
-        exists = has_sequence(recursion, samples, hasty)
-        if not exists and (empty := why_empty(recursion, prover.kernel)):
-            return RecursionResult(recursion, reason=empty)
-        claim = recursion.claim
-        result = _decide(recursion, claim, prover, samples) if claim else _derive(recursion, prover)
+        if empty := attempts.why_empty():
+            return RecursionResult(system, reason=empty)
+        result = attempts.with_claim() if system.claim else attempts.without_claim()
+        if result.verdict == "proved" and not attempts.has_solution():
+            return RecursionResult(system, reason=NO_SEQUENCE)
     except Undefined as error:
-        return RecursionResult(recursion, reason=str(error))
-    if result.verdict == "proved" and not exists:
-        return RecursionResult(recursion, reason=NO_SEQUENCE)
+        return RecursionResult(system, reason=str(error))
     return result
+
+
+def _on_both_readings(system: System, rival: System, budget: Budget) -> RecursionResult:
+    """The rival has more steps. So a proof of the system holds for both, and so does a counterexample to the rival."""
+    result = decide(system, budget.part(budget.left / 2))
+    if result.verdict == "proved":
+        return result
+    other = decide(rival, budget)
+    if other.verdict == "refuted" or other.verdict == result.verdict:
+        return other
+    sooner, later = (f"{system.t} >= {text(one.steps[0].first)}" for one in (rival, system))
+    raise InputError(
+        f"step: it could hold for {sooner}, where the claim is {other.verdict}, or for {later}, where it is "
+        f"{result.verdict}; end it with 'for {sooner}' or 'for {later}'"
+    )
 
 
 def check_recursion(source: Source, *, seconds: float = 20) -> RecursionResult:
@@ -119,8 +169,10 @@ def check_recursion(source: Source, *, seconds: float = 20) -> RecursionResult:
     `source` is a path, or a mapping laid out like the file. The solver and the search stop after the work that takes
     a typical core about `seconds`, so a slow or busy machine takes longer to reach the same verdict.
     """
-    reading = read_recursion(source)
-    result = decide(reading.recursion, Budget(seconds))
+    reading, budget = read_recursion(source), Budget(seconds)
+    result = (
+        _on_both_readings(reading.system, reading.rival, budget) if reading.rival else decide(reading.system, budget)
+    )
     if reading.doubts and result.verdict != "proved":
         raise InputError(reading.doubts[0])
     return replace(result, notes=reading.notes)

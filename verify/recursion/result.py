@@ -1,25 +1,35 @@
 """The outcome of checking a recursion."""
 
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import mpmath
 
+from ..algebra.exact import Ball, Number, ends, round_down
 from ..algebra.kernel import Obligation, Proof
 from ..algebra.printing import text
 from ..algebra.smtlib import write_scripts
-from .bound_rules import Induction
-from .explicit import ProvedBound
-from .model import Recursion
-from .rates import Case
-from .witness import Witness
+from .proving.rules import Chain
+from .refuting.witness import Witness
+from .single.bound_rules import Induction
+from .single.dominated import Dominated
+from .single.explicit import ProvedBound
+from .single.model import as_single
+from .single.rates import Case
+from .system import System
 from .wording import Wording
 
 
-def _as_json(term: Fraction) -> float | str:
-    return float(term) if term < 1e308 else mpmath.nstr(mpmath.mpf(int(term)), 17)
+def _as_json(term: Number) -> float | str:
+    low, _ = ends(term)
+    return float(low) if low < 1e308 else mpmath.nstr(mpmath.mpf(int(low)), 17)
+
+
+def _in_full(term: Number) -> str:
+    """Return a term as a fraction. One that is irrational is rounded to 30 digits."""
+    return str(round_down(term) if isinstance(term, Ball) else term)
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,8 @@ class RecursionResult:
     refutation, or one with the first case's rate. `notes` say how the file was read.
     """
 
-    recursion: Recursion
-    proof: Proof[Induction] | None = None
+    system: System
+    proof: Proof[Chain] | Proof[Induction] | Proof[Dominated] | None = None
     witness: Witness | None = None
     reason: str | None = None
     bound: ProvedBound | None = None
@@ -40,25 +50,38 @@ class RecursionResult:
 
     @property
     def verdict(self) -> Literal["proved", "refuted", "undecided"]:
-        if self.witness:
+        if self.witness and self.witness.solution.trajectory.system in (self.system, self.system.without_horizon()):
             return "refuted"
-        return "proved" if self._is_proved() else "undecided"
+        return "proved" if self._is_proved else "undecided"
 
+    @cached_property
     def _is_proved(self) -> bool:
-        """Return whether the kernel's proofs are of this very recursion."""
-        recursion = self.recursion
-        if recursion.claim is None:
-            proved = [(case.proof.argument.premises.recursion, case.conditions) for case in self.cases]
-            return bool(proved) and all(about == recursion.assuming(conditions) for about, conditions in proved)
-        if self.proof is None:
+        """Whether the kernel's proofs are of this very system."""
+        rule = self.proof.argument if self.proof else None
+        if isinstance(rule, Chain):
+            return rule.system == self.system
+        if (recursion := as_single(self.system)) is None:
             return False
-        rule = self.proof.argument
-        is_about_it = rule.premises.recursion == recursion and rule.claim == recursion.claim
-        return is_about_it and rule.first <= recursion.claim_from
+        if isinstance(rule, Dominated):
+            return rule.recursion == recursion and rule.recursion.system == self.system
+        if isinstance(rule, Induction):
+            return (rule.premises.recursion, rule.claim) == (
+                recursion,
+                recursion.claim,
+            ) and rule.first <= recursion.claim_from
+        proved = [(case.proof.argument.premises.recursion, case.conditions) for case in self.cases]
+        are_about_it = all(about == recursion.assuming(conditions) for about, conditions in proved)
+        return self.system.claim is None and bool(proved) and are_about_it
+
+    @property
+    def _rates(self) -> tuple[Case, ...]:
+        """The `cases`, or those that the proof of a claimed rate rests on."""
+        rule = self.proof.argument if self.proof else None
+        return rule.cases if isinstance(rule, Dominated) else self.cases
 
     @property
     def _proofs(self) -> list[Proof[Any]]:
-        proofs = [self.proof, self.bound and self.bound.proof, *(case.proof for case in self.cases)]
+        proofs = [self.proof, self.bound and self.bound.proof, *(case.proof for case in self._rates)]
         return [proof for proof in proofs if proof]
 
     @property
@@ -88,7 +111,8 @@ class RecursionResult:
 
     def as_dict(self) -> dict[str, Any]:
         """Return the results as strict JSON values."""
-        witness, bound = self.witness, self.bound
+        witness, bound, words = self.witness, self.bound, Wording(self.system, as_latex=False)
+        chain = self.proof.argument if self.proof and isinstance(self.proof.argument, Chain) else None
         return {
             **{name: getattr(self, name) for name in ("verdict", "reason", "rate", "constant", "conditions")},
             "witness": witness
@@ -97,6 +121,10 @@ class RecursionResult:
                 "index": witness.index,
                 "start": witness.start,
                 "sequence": list(map(_as_json, witness.sequence)),
+                "sequences": {name: list(map(_in_full, terms)) for name, terms in witness.sequences.items()},
+                "continuation": list(map(str, words.continuation(witness))),
+                "continuation_from": witness.solution.trajectory.since,
+                "lower_bound": witness.growth and words.lower_bound(witness),
             },
             "cases": [
                 {
@@ -114,21 +142,28 @@ class RecursionResult:
                 "from": text(bound.since),
                 "conditions": list(map(str, bound.conditions)),
             },
-            "proof": [obligation.name for obligation in self.obligations],
+            "proof": list(dict.fromkeys(obligation.name for obligation in self.obligations)),
+            "lemmas": [words.ranged(lemma.statement) for lemma in words.helpers(chain)] if chain else [],
+            "read_as": [line.strip() for line in words.reading()],
             "assumed_facts": list(self.assumed_facts),
             "notes": list(self.notes),
         }
 
     def lines(self, *, as_latex: bool = False) -> list[str]:
-        """Return the outcome for people, as plain text or as LaTeX."""
-        words = Wording(self.recursion, as_latex)
-        lines = [words.heading(self.verdict, self.cases)]
-        lines += [f"Reason: {words.prose(self.reason)}."] if self.reason else []
-        lines += [f"Note: {note}" for note in self.notes]
-        lines += map(words.case, self.cases)
+        """Return how the file was read and the outcome, as plain text or as LaTeX."""
+        words = Wording(self.system, as_latex)
+        notes = [f"  note: {note}" for note in self.notes]
+        return [*words.reading(), *notes, words.heading(self.verdict, self.cases), *self.evidence(as_latex=as_latex)]
+
+    def evidence(self, *, as_latex: bool = False) -> list[str]:
+        """Return the lines that follow the verdict."""
+        words = Wording(self.system, as_latex)
+        rule = self.proof.argument if self.proof else None
+        lines = [f"Reason: {words.prose(self.reason)}."] if self.reason else []
+        lines += map(words.case, self._rates)
         lines += words.witness(self.witness) if self.witness else []
         lines += [words.bound("What does hold" if self.witness else "Explicit bound", self.bound)] if self.bound else []
-        lines += words.obligations(self.obligations)
+        lines += words.chain(rule) if isinstance(rule, Chain) else words.obligations(self.obligations)
         lines += [f"Taken as known: {words.prose(fact)}." for fact in self.assumed_facts]
         return lines
 

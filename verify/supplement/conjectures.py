@@ -21,8 +21,8 @@ from .bounds import INPUTS, constants
 FIRST_TERM = "e[1]"
 
 
-def _term(name: str, index: sp.Expr) -> sp.Symbol | str:
-    return symbol(FIRST_TERM) if (name, index) == ("e", 1) else f"only {FIRST_TERM} is known"
+def _term(name: str, index: Formula) -> Formula | str:
+    return Formula(symbol(FIRST_TERM)) if (name, index.expression) == ("e", 1) else f"only {FIRST_TERM} is known"
 
 
 def _known_values(bound: Bound) -> dict[str, Any]:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ..algebra.formulas import Condition, all_of, at_most, defined, equal, less, power_needs
-from ..algebra.kernel import Inapplicable, Obligation
-from ..algebra.printing import text
+from ...algebra.formulas import Condition, all_of, at_most, defined, equal, less, power_needs
+from ...algebra.kernel import Inapplicable, Obligation
+from ...algebra.printing import text
+from ..system import assumptions_defined
 from .model import Recursion
 
 MAX_LISTED = 8  # base cases that are stated one by one
@@ -29,9 +30,7 @@ class WellDefined:
 
     def obligations(self) -> Iterator[Obligation]:
         recursion, t = self.recursion, self.recursion.t
-        if cautious := [need for line in recursion.assumptions for need in line.domain if need.cautious]:
-            plain = tuple(line for line in recursion.given if not any(need.cautious for need in line.domain))
-            yield Obligation("the assumptions are defined", plain, all_of(cautious))
+        yield from assumptions_defined(recursion.given)
         terms = {recursion.now, recursion.next}
         needs = all_of(need for need in recursion.step.domain if need.cautious or need.symbols.isdisjoint(terms))
         if not needs.domain:

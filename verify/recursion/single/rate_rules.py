@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from ..algebra.expansions import Expansion, expand_at_infinity
-from ..algebra.formulas import Condition, all_of, at_most, equal, less
-from ..algebra.functions import log
-from ..algebra.kernel import Inapplicable, Obligation
+from ...algebra.expansions import Expansion, expand_at_infinity
+from ...algebra.formulas import Condition, all_of, at_most, equal, less, linear_parts
+from ...algebra.functions import log
+from ...algebra.kernel import Inapplicable, Obligation
 from .bound_rules import WellDefined
 from .model import Recursion
 
@@ -217,3 +218,71 @@ class Geometric(Rate):
     def hypotheses(self) -> Iterator[Condition]:
         yield from super().hypotheses()
         yield from (less(0, 1 - self.factor), at_most(1 - self.factor, 1))
+
+
+class Decay(NamedTuple):
+    """size/t^order·(1 + O(1/t)), provided that the `conditions` hold."""
+
+    size: sp.Expr
+    order: sp.Expr
+    conditions: tuple[Condition, ...]
+
+
+def _decay(product: sp.Expr, t: sp.Symbol) -> Decay:
+    """Read a product of powers of linear functions of t, whose exponents may be names."""
+    size, varying = product.as_independent(t, as_Add=False)
+    order, conditions = sp.S.Zero, []
+    for factor in sp.Mul.make_args(varying) if varying != 1 else ():
+        base, exponent = factor.as_base_exp()
+        parts = linear_parts(base, {t})
+        if not parts or t not in parts or exponent.has(t):
+            raise Inapplicable("a coefficient is not a power of the index")
+        size, order = size * parts[t] ** exponent, order - exponent
+        conditions.append(less(0, parts[t]))
+    return Decay(size, order, tuple(conditions))
+
+
+Regime = Literal["slow steps", "above", "at", "below"]  # in the last three, where a stands beside p
+
+
+@dataclass(frozen=True)
+class Chung(Rate):
+    """Chung's lemma as it is stated, for e[t+1] ≤ (1 − a/t^s)·e[t] + b/t^(s+p). Here s and p may be names."""
+
+    regime: Regime
+
+    @cached_property
+    def decays(self) -> tuple[Decay, Decay]:
+        recursion = self.premises.recursion
+        parts = linear_parts(recursion.step.right, {recursion.now})
+        if not parts or len(parts) < 2:
+            raise Inapplicable("the step is not linear with noise")
+        return _decay(1 - parts[recursion.now], self.t), _decay(parts[ONE], self.t)
+
+    @property
+    def p(self) -> sp.Expr:
+        pull, noise = self.decays
+        return sp.expand(noise.order - pull.order)
+
+    @property
+    def rate(self) -> sp.Expr:
+        power = self.t ** -(self.decays[0].size if self.regime == "below" else self.p)
+        return power * log(self.t) if self.regime == "at" else power
+
+    @property
+    def constant(self) -> sp.Expr | None:
+        (a, _, _), (b, _, _) = self.decays
+        return {"slow steps": b / a, "above": b / (a - self.p)}.get(self.regime)
+
+    @property
+    def lemmas(self) -> tuple[str, ...]:
+        return (CHUNG,)
+
+    def hypotheses(self) -> Iterator[Condition]:
+        (a, s, of_pull), (b, _, of_noise) = self.decays
+        yield from (*of_pull, *of_noise, at_most(0, b))
+        if self.regime == "slow steps":
+            yield from (less(0, a), less(s, 1), less(0, s) if of_pull else at_most(a, 1))
+        else:
+            yield equal(s, 1)
+            yield {"above": less(self.p, a), "at": equal(a, self.p), "below": less(a, self.p)}[self.regime]

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import sympy as sp
 
-from ..algebra.conditions import conditions_to_add
-from ..algebra.formulas import Condition, less
-from ..algebra.kernel import Inapplicable, Kernel, Proof
+from ...algebra.conditions import conditions_to_add
+from ...algebra.formulas import Condition, less
+from ...algebra.kernel import Inapplicable, Kernel, Proof
 from .bound_rules import WellDefined
 from .induction import Prover
 from .model import Recursion
-from .rate_rules import ONE, Balanced, Geometric, Rate, Resonant, Unforced, expanded_terms, noise_order
+from .rate_rules import ONE, Balanced, Chung, Geometric, Rate, Regime, Resonant, Unforced, expanded_terms, noise_order
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ def _balances(premises: WellDefined) -> Iterator[Balanced]:
 
 def _proposals(premises: WellDefined) -> Iterator[Rate]:
     """Yield the rules to try, fastest rate first."""
+    try:
+        expanded_terms(premises.recursion)
+    except Inapplicable:
+        yield from (Chung(premises, regime) for regime in get_args(Regime))
+        return
     yield Geometric(premises)
     for rule in sorted(_balances(premises), key=lambda rule: -rule.p):
         try:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..algebra.exact import Undefined
-from ..algebra.formulas import Condition, at_most
-from ..algebra.kernel import Inapplicable, Obligation, Proof
+from ...algebra.exact import Undefined
+from ...algebra.formulas import Condition, at_most
+from ...algebra.kernel import Inapplicable, Obligation, Proof
 from .bound_rules import Induction, LaterInduction, WellDefined
 from .induction import Prover, expansion
 from .model import Recursion

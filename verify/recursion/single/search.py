@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from ..algebra.exact import Undefined, round_down
-from ..algebra.formulas import evaluate
-from ..algebra.kernel import Kernel
-from .model import Recursion
-from .witness import Parameters, Witness, is_solution, replay
+from ...algebra.exact import Undefined, round_down
+from ...algebra.formulas import equal, evaluate
+from ...algebra.kernel import Kernel
+from ...algebra.sampling import ROUND, simplicity
+from ..refuting.trajectory import Trajectory
+from ..refuting.witness import Solution, Witness, first_failure, replay, solution
+from ..terms import Term
+from .model import Parameters, Recursion
 
-_ROUND_VALUES = "1 2 0 3 1/2 3/2 4 5 1/4 3/4 10 1/10 5/4 11/10 9/10 101/100 100 1/100 1000 1/1000"
-_ROUND = [Fraction(value) for value in _ROUND_VALUES.split()]
 # A term may be any share of its upper bound, which matters where the step is not increasing in it.
 _SHARES = [Fraction(k, 8) for k in (8, 0, 4, 2, 6, 1, 3, 5, 7)] + [Fraction(1, 4**k) for k in range(2, 7)]
 _EXCESSES = (Fraction(1), Fraction(1, 2), Fraction(1, 1000))  # how far from the claim towards the upper bound
@@ -32,7 +33,7 @@ def sample_parameters(recursion: Recursion, known: Sequence[Parameters], count: 
     rng, names = random.Random(0), recursion.parameters
     sides = [side for condition in recursion.assumptions for side in (condition.left, condition.right)]
     edges = [Fraction(side.p, side.q) for side in sides if side.is_Rational]
-    pool = [*_ROUND, *(edge + Fraction(k, 100) for edge in edges for k in (0, 1, -1)), Fraction(-1), Fraction(-1, 2)]
+    pool = [*ROUND, *(edge + Fraction(k, 100) for edge in edges for k in (0, 1, -1)), Fraction(-1), Fraction(-1, 2)]
     pinned = [
         (name, value)
         for condition in recursion.assumptions
@@ -58,7 +59,7 @@ def sample_parameters(recursion: Recursion, known: Sequence[Parameters], count: 
             found[tuple(values.values())] = values
             if len(found) >= count:
                 break
-    return sorted(found.values(), key=lambda values: sum(abs(v.numerator) + v.denominator for v in values.values()))
+    return sorted(found.values(), key=simplicity)
 
 
 def _rebuild(recursion: Recursion, parameters: Parameters, shares: Sequence[int]) -> list[Fraction]:
@@ -68,6 +69,33 @@ def _rebuild(recursion: Recursion, parameters: Parameters, shares: Sequence[int]
         state = {**parameters, recursion.t: Fraction(k), recursion.now: terms[-1]}
         terms.append(round_down(_SHARES[share] * evaluate(recursion.step.right, state)))
     return terms
+
+
+def _repeating(recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction]) -> Trajectory:
+    """Return the trajectory in which the last term repeats for ever."""
+    values = dict.fromkeys(recursion.system.parameters, Fraction(1)) | dict(parameters)
+    rules = {Term(recursion.name, recursion.t + 1): sp.Rational(terms[-1])}
+    return Trajectory(recursion.system, values, {recursion.name: terms}, rules)
+
+
+def _solution(
+    recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction], kernel: Kernel
+) -> Solution | None:
+    return solution(_repeating(recursion, parameters, terms), (equal(recursion.now, terms[-1]),), kernel)
+
+
+def replay_terms(
+    recursion: Recursion, parameters: Parameters, terms: Sequence[Fraction], kernel: Kernel
+) -> Witness | None:
+    """Return a witness if the terms, continued by zeros or by their last value, certainly break the claim."""
+    failure = first_failure(_repeating(recursion, parameters, terms), recursion.start + len(terms) - 1, kernel)
+    if failure is None:
+        return None
+    _, index, _ = failure
+    for whole in ([*terms[: index - recursion.start + 1], Fraction(0)], [*terms, Fraction(0)], terms):
+        if solved := _solution(recursion, parameters, whole, kernel):
+            return replay(solved, index, kernel)
+    return None
 
 
 def _confirm(
@@ -83,7 +111,7 @@ def _confirm(
             terms[-1] = max(Fraction(0), round_down(excess * terms[-1] + (1 - excess) * bound))
     except Undefined:
         return None
-    return replay(recursion, parameters, terms, kernel)
+    return replay_terms(recursion, parameters, terms, kernel)
 
 
 class _Frontier:
@@ -161,6 +189,6 @@ def has_sequence(recursion: Recursion, samples: Sequence[Parameters], kernel: Ke
                 break
             if min(terms) < 0 or kernel.budget.left <= 0:
                 break
-            if any(is_solution(recursion, parameters, whole, kernel) for whole in ([*terms, Fraction(0)], terms)):
+            if any(_solution(recursion, parameters, whole, kernel) for whole in ([*terms, Fraction(0)], terms)):
                 return True
     return False

@@ -8,13 +8,12 @@ from typing import TypeVar
 
 import sympy as sp
 
-from ..algebra.expansions import Expansion, expand_at_infinity
-from ..algebra.formulas import Condition, at_most, less
-from ..algebra.kernel import Argument, Failure, Inapplicable, Kernel, Obligation, Proof
-from ..algebra.solver import OUT_OF_WORK
+from ...algebra.expansions import Expansion, expand_at_infinity
+from ...algebra.formulas import Condition, at_most, less
+from ...algebra.kernel import Argument, Failure, Inapplicable, Kernel, Obligation, Proof
+from ...algebra.solver import OUT_OF_WORK
 from .bound_rules import Carry, Induction, Shares, Unrolled, WellDefined, constant_name
-from .model import Recursion
-from .witness import Parameters
+from .model import Parameters, Recursion
 
 MAX_UNROLLED = 2000
 MAX_POLES = 20  # first indices at which the step's domain is checked one by one

@@ -1,0 +1,148 @@
+"""Proposing the lemmas from which a claim may follow."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy as sp
+
+from ...algebra.exact import Undefined
+from ...algebra.formulas import Condition, at_most, less, linear_parts
+from ...algebra.functions import Choice, ceil, floor, is_whole
+from ...algebra.tidying import tidy
+from ..system import System
+from ..terms import Accumulation, Ranged, Term, accumulated, instance, lag, moved, own_terms
+from .cases import Cases
+from .potentials import Telescope, rates
+
+ONE = sp.S.One
+
+
+def _last_index(system: System) -> sp.Expr:
+    return system.steps[0].last + 1
+
+
+def invariants(cases: Cases) -> Iterator[Ranged]:
+    """Yield signs of the sequences that act as step sizes, and the directions in which sequences may move."""
+    system, t = cases.system, cases.system.t
+    first, last = sp.Integer(system.earliest), _last_index(system)
+    for name in system.sequences:
+        now, following, initial = (Term(name, index) for index in (t, t + 1, first))
+        yield Ranged((at_most(following, now),), first, last - 1, "a sequence falls")
+        yield Ranged((at_most(now, following),), first, last - 1, "a sequence rises")
+        if name not in cases.linear:
+            bounds = (less(0, now), at_most(1, now), at_most(now, 1), at_most(now, initial), at_most(initial, now))
+            yield from (Ranged((bound,), first, last, "a bound") for bound in (*bounds, *_steady_growth(cases, name)))
+
+
+def _steady_growth(cases: Cases, name: str) -> Iterator[Condition]:
+    """Yield bounds on a sequence that, or whose inverse, seems to gain a round amount at each step."""
+    system, t = cases.system, cases.system.t
+    now, initial, elapsed = Term(name, t), Term(name, system.earliest), t - system.earliest
+    for example, power in itertools.product(cases.examples[:1], (1, -1)):
+        try:
+            gain = (
+                example.term(name, system.earliest + 201) ** power - example.term(name, system.earliest + 200) ** power
+            )
+        except (Undefined, ArithmeticError):
+            continue
+        slope = sp.Rational(Fraction(gain).limit_denominator(4)) if abs(gain) < 100 else sp.S.Zero
+        if slope > 0 and abs(gain - slope) < 0.01:
+            for line in ((initial**power + pace * elapsed) ** power for pace in (slope, 2 * slope)):
+                yield from (at_most(line, now), at_most(now, line))
+
+
+def at_each_index(system: System) -> Ranged | None:
+    """Return the claim about the horizon as one about t, or the claim itself if it is one."""
+    claim, T = system.claim, system.horizon
+    if claim is None or system.varies(claim.symbols):
+        return claim
+    if T is None:
+        return None
+    endless = system.without_horizon()
+    first = endless.claim.first if endless and endless.claim else ONE
+    return Ranged(tuple(instance(one, T, system.t) for one in claim.conditions), first, T, "the claim at each index")
+
+
+def telescopes(cases: Cases, since: int) -> list[Telescope]:
+    """Return the steps on each phase: before and after the index at which a choice switches, if there is one."""
+    system, t = cases.system, cases.system.t
+    whole = Ranged((), sp.Max(since, *(step.first for step in system.steps)), system.steps[0].last)
+    choices = set().union(*(one.gap.atoms(Choice) for step in system.steps for one in step.conditions))
+    gaps = {one.args[0] for one in choices if one.args[0].has(t)}
+    slope = next(iter(gaps)).diff(t) if len(gaps) == 1 else ONE / 2 * t
+    if not slope.is_Rational:
+        return [Telescope(cases, whole, {})]
+    (gap,) = gaps
+    edge = sp.expand(t - gap / slope)
+    is_round = is_whole(edge, system.wholes)
+    switch = (edge if is_round else ceil(edge)) if slope > 0 else (edge if is_round else floor(edge)) + 1
+    before, after = (2, 1) if slope > 0 else (1, 2)
+    early = whole._replace(last=switch - 1)
+    return [Telescope(cases, early, {gap: before}), Telescope(cases, whole._replace(first=switch), {gap: after})]
+
+
+def potentials(telescope: Telescope, claim: Ranged, proved: Sequence[Ranged]) -> Iterator[Iterator[list[Ranged]]]:
+    """Yield series of plans: for each sum and minimum in a claim about t, and for its latest terms."""
+    cases, t = telescope.cases, telescope.t
+    linear = cases.linear_terms(claim.symbols)
+    sums = [sequence for sequence, _ in accumulated(linear) if telescope.needs(sequence.body)]
+    for sequence in sums:
+        if (sequence.kind, sequence.discount) == ("sum", 1):
+            yield telescope.for_sum(sequence)
+        elif sequence.kind == "min":
+            yield telescope.for_least(Term(sequence, t), sequence.body, sequence.first)
+    if all(sequence.kind == "max" for sequence in sums):
+        yield telescope.for_terms(rates(claim, t))
+    known = {(one.left, one.right) for fact in (*proved, *cases.system.constraints) for one in fact.conditions}
+    for name in dict.fromkeys(str(term.sequence) for term in own_terms(linear) if lag(term, t) is not None):
+        before, now, following = (Term(name, t + offset) for offset in (-1, 0, 1))
+        if not known.isdisjoint([(following, now), (now, before)]) and name in telescope.oldest:
+            yield telescope.for_least(now, now, telescope.phase.first + telescope.oldest[name])
+
+
+def stronger_claims(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
+    """For a bound on one term, yield the same bound on something larger that the claim or a step suggests."""
+    t, (condition, *others) = system.t, claim.conditions
+    if others or not (isinstance(now := condition.left, Term) and lag(now, t) == 0):
+        return
+    firsts = [term for term in own_terms(condition.right.free_symbols) if term.index == system.earliest]
+    parts = linear_parts(condition.right, firsts) or {}
+    if len(firsts) > 1 and (scale := parts.get(moved(now, {t: system.earliest}))):
+        potential = sum(tidy(parts[term] / scale) * Term(term.sequence, t) for term in firsts)
+        yield [claim._replace(conditions=(replace(condition, left=potential),), name="a potential")]
+    for part in system.steps:
+        for step, term in itertools.product(part.conditions, own_terms(part.symbols)):
+            if term.sequence == now.sequence and any(accumulated(step.symbols)) and step.left.has(term):
+                (aligned,) = system.at([step], 2 * t - term.index)
+                larger = at_most(aligned.right, aligned.left.xreplace({now: condition.right}))
+                yield [claim._replace(conditions=(larger,), name="a stronger claim")]
+
+
+def with_room(claim: Ranged, t: sp.Symbol) -> Iterator[Ranged]:
+    """Yield stronger claims from a later index, which leave room for errors that add up to little."""
+    for power, (size, delay) in itertools.product((1, ONE / 2), ((1, 1), (2, 15), (ONE * 5 / 4, 7), (4, 31))):
+        share = 1 - size / (t - claim.first + 1) ** power
+        conditions = tuple(replace(one, right=one.right * share) for one in claim.conditions)
+        yield Ranged(conditions, claim.first + delay, claim.last, "a stronger claim")
+
+
+def two_regimes(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
+    """For x[t] ≤ max(geometric, other): half the steps shrink x by the ratio squared, or half obey the other bound."""
+    t, first = system.t, sp.Integer(system.earliest)
+    bound: Condition = claim.conditions[0]
+    if not (isinstance(bound.left, Term) and isinstance(bound.right, sp.Max) and len(bound.right.args) == 2):
+        return
+    now, name = bound.left, bound.left.sequence
+    for geometric, other in itertools.permutations(bound.right.args):
+        ratio = tidy(moved(geometric, {t: t + 2}) / geometric)
+        if ratio.has(t) or ratio == 1 or not other.has(t):
+            continue
+        shrinks = Choice(ratio * now - Term(name, t + 1), 1, 0)
+        count = Term(Accumulation("sum", t, shrinks, first), t - 1)
+        fast = at_most(now, ratio**count * Term(name, first))
+        for shift in (1, 0, 2):
+            size, pace = sp.fraction(sp.together(moved(other, {t: first + 2 * (t - first - count) + shift})))
+            slow = at_most(now * pace, size)
+            yield [Ranged((one,), first, claim.last, "a count of the steps that shrink") for one in (fast, slow)]

@@ -1,0 +1,1 @@
+"""From a file as people write it to a `System`."""
