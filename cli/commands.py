@@ -4,7 +4,7 @@ import atexit
 import gc
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -12,6 +12,9 @@ from typer import Argument, Option
 from triply.common.errors import InputError
 from triply.common.symbols import SYMBOLS
 from triply.figures import FIGURES
+
+if TYPE_CHECKING:
+    from triply.verify import ProofResult, RecursionResult
 
 app = typer.Typer(
     help="Check the convergence proof of triply stochastic gradients for multiple kernel learning, and measure it.",
@@ -22,6 +25,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+Smtlib = Annotated[Path | None, Option(metavar="DIR", help="Write the proof obligations as SMT-LIB.")]
+Seconds = Annotated[
+    float, Option(min=0.1, max=3600, help="The limit on work for a claim, in seconds of a typical core.")
+]
 Json = Annotated[bool, Option("--json", help="Write strict JSON, and nothing else, to standard output.")]
 Latex = Annotated[bool, Option("--latex", help="Write LaTeX.")]
 Quick = Annotated[bool, Option("--quick", help="Use smaller runs.")]
@@ -114,15 +121,23 @@ def check(
 
 @app.command()
 def init(
-    file: Annotated[Path | None, Argument(help="Default: experiment.toml, or proof.toml.")] = None,
-    proof: Annotated[bool, Option("--proof", help="Write the supplement's proof file instead, to adapt.")] = False,
+    file: Annotated[Path | None, Argument(help="Default: experiment.toml, proof.toml or lemma.toml.")] = None,
+    proof: Annotated[bool, Option("--proof", help="Write the supplement's derivation instead, to adapt.")] = False,
+    prove: Annotated[bool, Option("--prove", help="Write a proof file for `triply prove` instead.")] = False,
 ) -> None:
     """Write a commented experiment file."""
     from triply import simulations
 
     from . import terminal
 
-    if proof:
+    if proof and prove:
+        raise typer.BadParameter("give --proof or --prove, not both")
+    if prove:
+        from triply import verify
+
+        path = simulations.write_template(file or "lemma.toml", verify.PROOF_TEMPLATE)
+        terminal.say(f"Wrote {path}. Check it with: triply prove {path}")
+    elif proof:
         from triply import verify
 
         path = simulations.write_template(file or "proof.toml", verify.PROOFS / "printed.toml")
@@ -212,20 +227,9 @@ def report(
     raise typer.Exit(not audit.as_expected)
 
 
-@app.command()
-def recursion(
-    file: Annotated[Path, Argument(help="A recursion file.")],
-    latex: Latex = False,
-    smtlib: Annotated[Path | None, Option(metavar="DIR", help="Write the proof obligations as SMT-LIB.")] = None,
-    seconds: Annotated[float, Option(min=0.1, max=3600, help="The limit on work, in seconds of a typical core.")] = 20,
-    json: Json = False,
-) -> None:
-    """Prove or refute a claim about recursions, or find a rate. Exits 0 proved, 1 refuted, 3 undecided."""
-    from triply import verify
-
+def _conclude(result: "RecursionResult | ProofResult", smtlib: Path | None, *, latex: bool, json: bool) -> None:
     from . import terminal
 
-    result = verify.check_recursion(file, seconds=seconds)
     if smtlib:
         terminal.remark(f"Wrote {len(result.write_smtlib(smtlib))} obligation(s) to {smtlib}")
     if json:
@@ -233,6 +237,34 @@ def recursion(
     else:
         terminal.say(result.latex() if latex else str(result))
     raise typer.Exit({"proved": 0, "refuted": 1, "undecided": 3}[result.verdict])
+
+
+@app.command()
+def recursion(
+    file: Annotated[Path, Argument(help="A recursion file.")],
+    latex: Latex = False,
+    smtlib: Smtlib = None,
+    seconds: Seconds = 20,
+    json: Json = False,
+) -> None:
+    """Prove or refute a claim about recursions, or find a rate. Exits 0 proved, 1 refuted, 3 undecided."""
+    from triply import verify
+
+    _conclude(verify.check_recursion(file, seconds=seconds), smtlib, latex=latex, json=json)
+
+
+@app.command()
+def prove(
+    file: Annotated[Path, Argument(help="A proof file, such as the one that `triply init --prove` writes.")],
+    latex: Latex = False,
+    smtlib: Smtlib = None,
+    seconds: Seconds = 20,
+    json: Json = False,
+) -> None:
+    """Check a convergence proof line by line. Exits 0 proved, 1 refuted, 3 undecided."""
+    from triply import verify
+
+    _conclude(verify.prove(file, seconds=seconds), smtlib, latex=latex, json=json)
 
 
 @app.command()

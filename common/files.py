@@ -25,10 +25,11 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key, value in given.items() if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'; {suggestion(str(key), cls.model_fields)}")
-            if isinstance(value, bool) and "bool" not in str(cls.model_fields[key].annotation):
+            if key not in fields:
+                raise ValueError(f"unknown key '{key}'; {suggestion(str(key), fields)}")
+            if isinstance(value, bool) and "bool" not in str(fields[key].annotation):
                 raise ValueError(f"{key} cannot be {str(value).lower()}")
         return given
 

@@ -21,7 +21,8 @@ class Verbatim(str):
 COLOURS = {"green": "#00694d", "red": "#b34700", "cyan": "#006a8e", "yellow": "#7a6200", "grey": "#555"}
 _STYLE = (
     "<style>.triply table {width: 100%; font-size: 0.9rem} .triply th, .triply td {padding: 2px 8px; "
-    "text-align: left; border-bottom: 1px solid #8883; line-height: 1.25}</style>"
+    "text-align: left; border-bottom: 1px solid #8883; line-height: 1.25} "
+    ".triply small {white-space: pre-line}</style>"
 )
 
 Rows = Iterable[Sequence[str | Cell]]

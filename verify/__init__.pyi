@@ -3,6 +3,7 @@ from .constants.derivation import Derivation
 from .constants.evaluation import STATUS, Bound, HypothesisStatus
 from .constants.typesetting import aligned
 from .constants.values import read_values
+from .convergence import PROOF_TEMPLATE, ProofResult, StepResult, TheoremResult, assert_proved, prove
 from .proof.outcomes import Outcome
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
 from .supplement.bounds import Constants, constants
@@ -23,6 +24,7 @@ __all__ = [
     "HYPOTHESES",
     "LEGEND",
     "PROOFS",
+    "PROOF_TEMPLATE",
     "STATUS",
     "STEPS",
     "Audit",
@@ -32,9 +34,13 @@ __all__ = [
     "Derivation",
     "HypothesisStatus",
     "Outcome",
+    "ProofResult",
     "RecursionResult",
+    "StepResult",
+    "TheoremResult",
     "Witness",
     "aligned",
+    "assert_proved",
     "assert_recursion",
     "bound_curve",
     "check",
@@ -46,6 +52,7 @@ __all__ = [
     "printed_mean_square",
     "printed_noise_square",
     "printed_step_square",
+    "prove",
     "read_values",
     "repaired_mean_square",
     "shipped",

@@ -91,7 +91,7 @@ def test_what_has_two_readings_is_refused_with_both(changes, one, other):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"step": r"e_{t+1} \le \mathbb{E} e_t"}, "mathbb is not known"),
+        ({"step": r"e_{t+1} \le \int e_t"}, "int is not known"),
         ({"step": r"e_{t+1} \le \frac{e_t"}, "expected }"),
         ({"step": r"e_{t+1} \le " + r"\sqrt{" * 200}, "nesting"),
         ({"step": r"e_{t+1} \le " + r"\frac" * 300}, "nesting"),

@@ -49,6 +49,10 @@ def variable(name: sp.Symbol) -> str:
     return "?" + name.name.encode("ascii", "xmlcharrefreplace").decode()
 
 
+def pinned(name: sp.Symbol, value: Fraction) -> str:
+    return _call("assert", _call("=", f"|{variable(name)}|", _number(sp.Rational(value))))
+
+
 class _OrZero(dict[sp.Symbol, Fraction]):
     """A model, in which an unknown that the solver has not yet seen is 0."""
 

@@ -19,6 +19,7 @@ Values = Mapping[sp.Symbol, Number]
 Wholes = Mapping[sp.Symbol, int | None]  # the names that are whole numbers, each with its least value if known
 
 _ALLOWED_SIGNS = {"<=": (-1, 0), "<": (-1,), "=": (0,), "!=": (-1, 1)}
+_IN_LATEX = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 _OPPOSITE = {"<=": "<", "<": "<=", "=": "!=", "!=": "="}
 
 
@@ -100,17 +101,18 @@ class Condition:
         """Return whether it holds when left − right has this sign."""
         return sign in _ALLOWED_SIGNS[self.relation]
 
-    def _sides(self, printer: Callable[[sp.Expr], str], names: Mapping[str, str]) -> str:
-        if self.left.is_number and not self.right.is_number:
-            return f"{printer(self.right)} {names[self.relation.replace('<', '>')]} {printer(self.left)}"
-        return f"{printer(self.left)} {names[self.relation]} {printer(self.right)}"
+    def written(self, printer: Callable[[sp.Expr], str], *, as_latex: bool = False) -> str:
+        names = _IN_LATEX if as_latex else {}
+        left, relation, right = self.left, self.relation, self.right
+        if left.is_number and not right.is_number:
+            left, relation, right = right, relation.replace("<", ">"), left
+        return f"{printer(left)} {names.get(relation, relation)} {printer(right)}"
 
     def __str__(self) -> str:
-        return self._sides(text, {name: name for name in (*_OPPOSITE, ">", ">=")})
+        return self.written(text)
 
     def latex(self, notation: Mapping[str, str] | None = None) -> str:
-        names = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "<": "<", ">": ">", "=": "="}
-        return self._sides(lambda side: latex(side, notation), names)
+        return self.written(lambda side: latex(side, notation), as_latex=True)
 
 
 def _relate(left: Any, relation: str, right: Any) -> Condition:

@@ -24,6 +24,10 @@ _SPELLINGS = {
     "(": "{ lbrace",
     ")": "} rbrace",
     "|": "vert lvert rvert",
+    "‖": "| Vert lVert rVert",
+    "⟨": "langle",
+    "⟩": "rangle",
+    "∇": "nabla",
     "infinity": "infty",
     "star": "star",
     "ell": "ell",
@@ -37,7 +41,7 @@ _PLAIN |= {f"\\{word}": word for word in (*GREEK, *FUNCTION_NAMES)} | {r"\epsilo
 _SIZES = re.compile(r"\\(left|right|[bB]igg?[lr]?)")
 _LAYOUT = {"$", "&", "~", *(f"\\{word}" for word in (*",;:! ()[]\\", "quad", "qquad", "displaystyle", "limits"))}
 _FRACTIONS = (r"\frac", r"\dfrac", r"\tfrac", r"\nicefrac")
-_UPRIGHT = (r"\text", r"\textrm", r"\mathrm", r"\mbox", r"\operatorname")
+_UPRIGHT = (r"\text", r"\textrm", r"\mathrm", r"\mbox", r"\operatorname", r"\mathbb", r"\mathbf", r"\boldsymbol")
 _ACCENTS = (r"\bar", r"\overline", r"\hat", r"\widehat", r"\tilde", r"\widetilde", r"\mathcal")
 _ROUNDINGS = {r"\lceil": ("ceil", r"\rceil"), r"\lfloor": ("floor", r"\rfloor")}
 _OVER_RANGES = (r"\sum", r"\prod", r"\min", r"\max")

@@ -122,6 +122,7 @@ class Failure:
     name: str  # of the obligation that stayed open
     answer: Answer
     side_condition: Condition | None = None  # if that is what could not be shown
+    goal: Condition | None = None  # that, or else the obligation's own
 
     @property
     def reason(self) -> str:
@@ -181,7 +182,7 @@ class Kernel:
                 for goal, query in obligation.queries():
                     answer = self._ask_plainly(query, obligation.wholes)
                     if answer.status != "unsat":
-                        return Failure(obligation.name, answer, None if goal is obligation.goal else goal)
+                        return Failure(obligation.name, answer, None if goal is obligation.goal else goal, goal)
                     facts += answer.facts
                     scripts += [Script(obligation.name, goal, script) for script in answer.scripts]
                 closed.append(obligation)

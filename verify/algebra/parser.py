@@ -4,7 +4,7 @@ Every name is a real parameter, `lambda`, `E` and `I` included, unless a `Scope`
 its spelled-out name.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -35,6 +35,7 @@ class Formula(NamedTuple):
     expression: sp.Expr
     domain: tuple[Condition, ...] = ()
     size: int = 1
+    is_vector: bool = False
 
 
 class Range(NamedTuple):
@@ -56,6 +57,15 @@ class Sequences(Protocol):
         """Say why a name may not stand, with no index, in a sum over the variable."""
 
 
+class Calls(Protocol):
+    """Further functions, of vectors."""
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def apply(self, name: str, parts: list[Formula]) -> Formula | str:
+        """Return the value and whether it is a vector, or else what is wrong."""
+
+
 TermLookup = Callable[[str, Formula], Formula | str]  # gives name[index], or what is wrong with it
 
 
@@ -71,6 +81,7 @@ class Scope:
     wholes: Wholes = field(default_factory=dict)
     sequences: Sequences | None = None
     side_by_side: bool = False
+    calls: Calls | None = None
 
 
 PLAIN = Scope()
@@ -83,6 +94,7 @@ class _Parser:
         self.tokens = tokens(source)
         self.at = 0
         self.depth = 0
+        self.norm_depths: list[int] = []  # of the open ‖
         self.running: tuple[sp.Symbol, ...] = ()  # the variables of the sums that are open
         self.loose_end: tuple[int, int] | None = None  # the tokens of a factor such as √t, whose reach is in doubt
 
@@ -109,6 +121,15 @@ class _Parser:
         self.at += bool(closing)
 
     def build(self, operation: Callable[..., sp.Expr], *parts: Formula, only_if: tuple[Condition, ...] = ()) -> Formula:
+        """Apply an operation to numbers."""
+        if any(part.is_vector for part in parts):
+            self.fail("a number is needed here, and this is a vector; use norm or dot")
+        return self.joined(operation, parts, only_if)
+
+    def joined(
+        self, operation: Callable[..., sp.Expr], parts: Sequence[Formula], only_if: tuple[Condition, ...] = ()
+    ) -> Formula:
+        """Apply an operation whose result is a vector if any part is."""
         size = 1 + sum(part.size for part in parts)
         if size > MAX_SIZE:
             self.fail(f"written out, this passes the limit of {MAX_SIZE} terms")
@@ -118,14 +139,23 @@ class _Parser:
         open_needs = [need for need in only_if if need.symbols or not need.holds({})]
         domain = (*(need for part in parts for need in part.domain), *open_needs)
         try:
-            return Formula(operation(*(part.expression for part in parts)), tuple(dict.fromkeys(domain)), size)
+            value = operation(*(part.expression for part in parts))
         except (ValueError, TypeError, Undefined):
             self.fail("this is never a real number")
+        return Formula(value, tuple(dict.fromkeys(domain)), size, any(part.is_vector for part in parts))
+
+    def require_alike(self, one: Formula, other: Formula, token: Token, joint: str) -> None:
+        """The number 0 may stand for the zero vector."""
+        vector, number = (one, other) if one.is_vector else (other, one)
+        if vector.is_vector and not number.is_vector and number.expression != 0:
+            self.fail(f"a vector cannot be {joint} a number", token)
 
     def sum(self) -> Formula:
         left = self.product()
         while sign := self.take("+", "-"):
-            left = self.build(sp.Add if sign == "+" else lambda a, b: a - b, left, self.product())
+            token, right = self.next, self.product()
+            self.require_alike(left, right, token, "added to")
+            left = self.joined(sp.Add if sign == "+" else lambda a, b: a - b, (left, right))
         return left
 
     def written(self, first: int, end: int) -> str:
@@ -137,12 +167,15 @@ class _Parser:
         while (sign := self.take("*", "/")) or self.multiplies(divisor_at):
             divisor_at = self.at if sign == "/" else None
             right = self.signed()
-            left = self.build(sp.Mul, left, self.power(right, Formula(sp.S.NegativeOne)) if sign == "/" else right)
+            if left.is_vector and right.is_vector and sign != "/":
+                self.fail("two vectors cannot be multiplied; write dot(u, v)")
+            left = self.joined(sp.Mul, (left, self.power(right, Formula(sp.S.NegativeOne)) if sign == "/" else right))
         return left
 
     def multiplies(self, divisor_at: int | None) -> bool:
         """Return whether another factor follows with no sign. It is refused where it may belong to the last one."""
-        follows = (self.next.kind == "name" and self.next.text != "and") or self.next.text in ("(", "√", "⌈", "⌊")
+        follows = (self.next.kind == "name" and self.next.text != "and") or self.next.text in tuple("(√⌈⌊⟨∇")
+        follows = follows or (self.next.text == "‖" and self.depth not in self.norm_depths)
         if not (follows and self.scope.side_by_side):
             return False
         in_doubt = self.loose_end[0] if self.loose_end and self.loose_end[1] == self.at else divisor_at
@@ -159,7 +192,7 @@ class _Parser:
             self.fail(f"the nesting passes the limit of {MAX_DEPTH}")
         if sign := self.take("+", "-", "√"):
             value = self.signed() if sign != "√" else self.power(self.unbracketed(), Formula(sp.S.Half))
-            value = self.build(lambda a: -a, value) if sign == "-" else value
+            value = self.joined(lambda a: -a, [value]) if sign == "-" else value
         else:
             value = self.atom()
             if self.next.kind == "superscript":
@@ -206,6 +239,8 @@ class _Parser:
             inner = self.sum()
             self.expect(_CLOSING[opening])
             return self.build(_AROUND[opening], inner) if opening in _AROUND else inner
+        if self.scope.calls and token.text in ("‖", "⟨", "∇"):
+            return self.in_signs(self.scope.calls, token)
         if token.kind not in ("number", "name"):
             self.fail("expected a number, a name or '('")
         self.at += 1
@@ -217,6 +252,8 @@ class _Parser:
         name = plain_name(token.text)
         if is_call(token, self.next):
             return self.call(name.lower(), token)
+        if self.scope.calls and name in self.scope.calls and (opening := self.take("(", "[")):
+            return self.called(self.scope.calls, name, self.listed(_CLOSING[opening]), token)
         if self.take("["):
             index = self.sum()
             self.expect("]")
@@ -225,6 +262,34 @@ class _Parser:
         if self.running and self.scope.sequences and (fault := self.scope.sequences.misplaced(name, self.running[-1])):
             self.fail(fault, token)
         return self.scope.formulas.get(name) or Formula(symbol(name))
+
+    def listed(self, closing: str) -> list[Formula]:
+        parts = [self.sum()]
+        while self.take(","):
+            parts.append(self.sum())
+        self.expect(closing)
+        return parts
+
+    def called(self, calls: Calls, name: str, parts: list[Formula], token: Token) -> Formula:
+        value = calls.apply(name, parts)
+        if isinstance(value, str):
+            self.fail(value, token)
+        return self.joined(lambda *_: value.expression, parts)._replace(is_vector=value.is_vector)
+
+    def in_signs(self, calls: Calls, token: Token) -> Formula:
+        """Read ‖u‖, ⟨u, v⟩ or ∇f(x)."""
+        self.at += 1
+        if token.text == "⟨":
+            return self.called(calls, "dot", self.listed("⟩"), token)
+        if token.text == "‖":
+            self.norm_depths.append(self.depth)
+            parts = self.listed("‖")
+            self.norm_depths.pop()
+            return self.called(calls, "norm", parts, token)
+        function = Formula(symbol(plain_name(self.next.text)))
+        self.at += self.next.kind == "name"
+        self.expect("(")
+        return self.called(calls, "grad", [function, *self.listed(")")], token)
 
     def call(self, name: str, token: Token) -> Formula:
         if not (opening := self.take("(", "{")):
@@ -263,6 +328,11 @@ class _Parser:
         self.expect(",")
         otherwise = self.sum()
         for test, size in reversed(tests):
+            if (
+                any(self.scope.formulas.get(name.name, value).is_vector for name in test.gap.free_symbols)
+                and test.relation == "="
+            ):
+                self.fail("a choice cannot test an equation with vectors in it")
             gap = {"<=": test.gap, "<": -test.gap}.get(test.relation, -abs(test.gap))
             branches = (value, otherwise) if test.relation in ("<=", "=") else (otherwise, value)
             value = self.build(Choice, Formula(gap, (), size), *branches)
@@ -320,7 +390,11 @@ class _Parser:
         if self.next.text not in RELATIONS:
             self.expect("<=")
         while relation := self.take(*RELATIONS):
-            right = self.sum()
+            token, right = self.next, self.sum()
+            for left in lefts:
+                self.require_alike(left, right, token, "compared with")
+                if (left.is_vector or right.is_vector) and relation != "=":
+                    self.fail("vectors have no order; use norm or dot", token)
             found += [(_related(left, relation, right), left.size + right.size) for left in lefts]
             lefts = [right]
         return found
@@ -331,6 +405,7 @@ class _Parser:
         self.expect(",")
         high = None if self.take("∞", "infinity", "inf") else self.sum()
         closing = self.take(")", "]") or self.fail("expected ')' or ']'")
+        self.build(sp.Tuple, low, *members, *filter(None, [high]))  # all are numbers
         found = [_related(low, "<" if opening == "(" else "<=", member) for member in members]
         return found + [_related(member, "<" if closing == ")" else "<=", high) for member in members if high]
 

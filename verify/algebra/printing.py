@@ -1,6 +1,7 @@
 """Expressions as text that the parser reads back, and as LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 import sympy as sp
@@ -9,6 +10,7 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from .functions import Choice, ceil, floor
+from .tokens import GREEK, plain_name
 
 
 def _sides_of(gap: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -42,6 +44,30 @@ class _FileSyntax(StrPrinter):
         return "exp(1)"
 
 
+class _PlusFirst:
+    """Makes a printer write x − xs and γ(2 − Lγ), where sympy has −xs + x and −γ(Lγ − 2)."""
+
+    def _as_ordered_terms(self, total: sp.Expr, order: str | None = None) -> list[sp.Expr]:
+        return sorted(total.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
+
+
+def _with_signs_inside(expression: sp.Expr) -> sp.Expr:
+    """Take the sign of a negative product into one of its differences, if it stands alone."""
+    size, factors = expression.as_coeff_mul() if expression.is_Mul else (1, ())
+    differences = [one for one in factors if one.is_Add and any(part.could_extract_minus_sign() for part in one.args)]
+    if not (size < 0 and differences):
+        return expression
+    return sp.Mul(-size, -differences[-1], *(one for one in factors if one is not differences[-1]))
+
+
+class _NaturalText(_PlusFirst, _FileSyntax):
+    pass
+
+
+def natural_text(expression: sp.Expr) -> str:
+    return str(_NaturalText().doprint(_with_signs_inside(expression)))
+
+
 def text(expression: sp.Expr) -> str:
     """Return an expression in the syntax of the input files."""
     return str(_FileSyntax().doprint(expression))
@@ -72,6 +98,15 @@ def _latex_name(name: str) -> str:
     return str(sp.latex(sp.Symbol(name)))
 
 
+class _NaturalLatex(_PlusFirst, _Typeset):
+    pass
+
+
+def natural_latex(expression: sp.Expr) -> str:
+    names = {name: _latex_name(name.name) for name in expression.free_symbols}
+    return str(_NaturalLatex({"symbol_names": names}).doprint(_with_signs_inside(expression)))
+
+
 def latex(expression: sp.Expr, notation: Mapping[str, str] | None = None) -> str:
     """Return an expression as LaTeX. `notation` gives the LaTeX of names that are not to be set as they are spelled."""
     names = {name: (notation or {}).get(name.name) or _latex_name(name.name) for name in expression.free_symbols}
@@ -82,6 +117,7 @@ _IN_PROSE = {
     **{mark: f"\\{mark}" for mark in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"},
     **{"<=": r"$\le$", ">=": r"$\ge$", "!=": r"$\ne$", "<": "$<$", ">": "$>$", "≈": r"$\approx$"},
+    **{"–": "--", "—": "---", "|": "$|$"},
 }
 
 
@@ -93,4 +129,15 @@ def latex_number(value: float) -> str:
 
 def latex_prose(words: str) -> str:
     """Return plain text as LaTeX that sets it."""
-    return re.sub("|".join(map(re.escape, _IN_PROSE)), lambda found: _IN_PROSE[found[0]], words)
+    escaped = re.sub("|".join(map(re.escape, _IN_PROSE)), lambda found: _IN_PROSE[found[0]], words)
+    return re.sub(r"[^ -~]", lambda found: _in_ascii(found[0]), escaped)
+
+
+def _in_ascii(letter: str) -> str:
+    """Return what any LaTeX can set for a letter: a Greek one in mathematics, and another without its accent."""
+    if (name := plain_name(letter)) in GREEK:
+        return f"${_latex_name(name)}$"
+    unaccented = re.fullmatch(r"LATIN (SMALL|CAPITAL) LETTER (\w)\b.*", unicodedata.name(letter, ""))
+    if unaccented:
+        return unaccented[2] if unaccented[1] == "CAPITAL" else unaccented[2].lower()
+    return " " if letter.isspace() else "?"

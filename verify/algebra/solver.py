@@ -14,7 +14,7 @@ from typing import Any, Literal
 import sympy as sp
 import z3
 
-from .encoding import Encoding, Unsupported, variable
+from .encoding import Encoding, Unsupported, pinned, variable
 from .exact import Undefined
 from .formulas import Condition, at_most, less, substituted
 from .functions import Choice
@@ -31,6 +31,9 @@ SECONDS_TO_START = 0.002
 BACKSTOP = 4
 MAX_ROUNDS = 12  # in which the solver is told more facts
 SECONDS_A_ROUND = 0.01
+SECONDS_TO_SIMPLIFY = 1.0
+
+Model = dict[sp.Symbol, Fraction]
 
 
 class Budget:
@@ -205,3 +208,30 @@ def solve(conditions: Sequence[Condition], budget: Budget | None = None, wholes:
         return answer
     names = sorted(set().union(*(part.symbols for part in parts)), key=str)
     return replace(answer, model={name: answer.model.get(name, Fraction(0)) for name in names})
+
+
+_SIMPLE_VALUES = "0 1 -1 2 -2 1/2 -1/2 3 4 1/4 -3 3/2 3/4 -1/4 8 1/8"
+_SIMPLE = [Fraction(value) for value in _SIMPLE_VALUES.split()]
+
+
+def simplest_model(
+    conditions: Sequence[Condition], model: Model, order: Sequence[sp.Symbol], wholes: Collection[sp.Symbol]
+) -> Model:
+    """Give each name in turn the simplest value that leaves some model. It is a candidate like any other."""
+    if any(one.gap.has(Choice) for whole in conditions for one in (*whole.domain, whole)):
+        return model
+    encoding, budget = Encoding(conditions, wholes), Budget(SECONDS_TO_SIMPLIFY)
+    script = encoding.script()
+    for name in (name for name in order if name in encoding.variables):
+        near = [model[name].limit_denominator(limit) for limit in (1, 4, 16, 100)]
+        for value in dict.fromkeys([*_SIMPLE, *near, model[name]]):
+            if budget.left <= 0 or (name in wholes and value.denominator > 1):
+                continue
+            fixed = f"{script}\n{pinned(name, value)}"
+            status, solver = (
+                (z3.sat, None) if value == model[name] else _attempt(fixed, encoding.linear, 0, budget.part(0.02))
+            )
+            if status == z3.sat:
+                script, model = fixed, {**model, **_model(solver, encoding.variables)} if solver else model
+                break
+    return model

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import mpmath
 
 from ..algebra.exact import Ball, Number, ends, round_down
-from ..algebra.kernel import Obligation, Proof
+from ..algebra.kernel import Obligation, Proof, Script
 from ..algebra.printing import text
 from ..algebra.smtlib import write_scripts
 from .proving.rules import Chain
@@ -88,6 +88,10 @@ class RecursionResult:
     def obligations(self) -> tuple[Obligation, ...]:
         """All that the solver closed."""
         return tuple(dict.fromkeys(obligation for proof in self._proofs for obligation in proof.obligations))
+
+    @property
+    def scripts(self) -> list[Script]:
+        return [script for proof in self._proofs for script in proof.scripts]
 
     @property
     def assumed_facts(self) -> tuple[str, ...]:
@@ -178,4 +182,4 @@ class RecursionResult:
 
     def write_smtlib(self, folder: str | Path) -> list[Path]:
         """Write each closed obligation as an SMT-LIB script, in place of those of any earlier run."""
-        return write_scripts((script for proof in self._proofs for script in proof.scripts), Path(folder))
+        return write_scripts(self.scripts, Path(folder))

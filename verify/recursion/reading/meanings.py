@@ -95,7 +95,7 @@ class Meanings:
         return value._replace(domain=domain + value.domain)
 
     def _accumulated(self, kind: str, body: Formula, span: Range, discount: sp.Expr = sp.S.One) -> Formula:
-        expression, domain, size = _at(body, span.variable, self.t)
+        expression, domain, size, _ = _at(body, span.variable, self.t)
         sequence = Accumulation(kind, self.t, expression, span.first.expression, domain, discount)
         return Formula(value_at(sequence, span.last.expression), (), 2 * size)
 

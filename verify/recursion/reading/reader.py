@@ -77,7 +77,7 @@ class _Parsed:
     def _first(self, line: Line) -> sp.Expr:
         """Return the first whole index from a bound on it."""
         with located(line.where):
-            bound, domain, _ = parse_formula(line.text, self.scope)
+            bound, domain, *_ = parse_formula(line.text, self.scope)
             if plain_symbols(bound.free_symbols) & {self.t} or (bound.is_Rational and not 0 <= bound <= MAX_INDEX):
                 raise InputError(f"a first index should be from 0 to {MAX_INDEX:,}, and not depend on {self.t}")
         return bound if is_whole(bound, self.wholes) else ceil(bound)
@@ -180,7 +180,7 @@ class _Layout:
         parsed, t = self.parsed, self.t
         for line in parsed.notation.lines["potential"]:
             with located(line.where):
-                value, domain, _ = parse_formula(line.text, parsed.scope)
+                value, domain, *_ = parse_formula(line.text, parsed.scope)
             first = self.first([Entry(line.where, at_most(0, value), None)], self.start, None)
             at_first = tuple(instance(need, t, first) for need in domain)
             falls = Condition(value, "<=", moved(value, {t: first}), domain + at_first)
