@@ -14,7 +14,7 @@ from triply.verify.algebra.known_facts import Fact, Point, Power, Unknowns
 from triply.verify.algebra.parser import parse_conditions, parse_formula
 
 BASES = ["x", "y", "x*y", "x/y", "1 - x", "x^2", "2", "(x + 1)/x"]
-EXPONENTS = ["s", "n", "n + 1", "-n - 1", "s - 1", "2*s + 1/2", "s*n", "-s/3", "n/2 + s", "1/20"]
+EXPONENTS = ["s", "n", "n + 1", "-n - 1", "s - 1", "2*s + 1/2", "s*n", "-s/3", "n/2 + s", "1/20", "1/s", "-1/s"]
 GRID = [Fraction(value) for value in ("-2", "-1", "-1/2", "0", "1/3", "1", "3/2", "4")]
 
 
@@ -45,7 +45,7 @@ def test_the_facts_hold(powers, exponents, arguments, numbers, n):
     values = dict(zip(map(symbol, "xysn"), [*numbers, Fraction(n)], strict=True))
     names = itertools.count()
     unknowns = Unknowns(lambda: symbol(f"u{next(names)}"))
-    if any(true_value(base, exponent, values) is None for base, exponent in powers):
+    if any(true_value(*power, values) is None for power in (*powers, *((sp.E, one) for one in exponents))):
         reject()
     facts = []
     for base, exponent in dict.fromkeys(powers):

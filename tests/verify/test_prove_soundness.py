@@ -43,7 +43,7 @@ CLAIMS = [
 
 
 def draw_file(rng):
-    claim = rng.choice(CLAIMS).format(a=rng.choice([0, 0.5, 1, 1, 2]), b=rng.choice([0.5, 1, 1, 2]))
+    claim = rng.choice(CLAIMS).format(a=rng.choice([0.125, 0.5, 1, 1, 2]), b=rng.choice([0.5, 1, 1, 2]))
     return {
         "vectors": ["x", "xs", "g"],
         "random": ["g", "eta"],

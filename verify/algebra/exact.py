@@ -12,6 +12,7 @@ from sympy import integer_nthroot
 
 BITS = 192
 MAX_EXACT_EXPONENT = 4096  # beyond it a power is enclosed, not worked out
+MAX_BITS = 2**19  # of a fraction
 
 Number = Any  # int, Fraction or Ball
 
@@ -79,6 +80,8 @@ class Ball:
 
 def _as_fraction(point: arb) -> Fraction:
     mantissa, exponent = point.man_exp()
+    if abs(exponent) > MAX_BITS:
+        raise Undefined("a number is too large or too small to work with")
     return int(mantissa) * Fraction(2) ** int(exponent)
 
 
@@ -137,6 +140,10 @@ def _root(base: Number, degree: int) -> Number:
     return _ball(lambda top: top.union(arb(0)).nonnegative_part(), _root(high, degree))
 
 
+def _bits(value: Number) -> int:
+    return int(max(abs(value.numerator), value.denominator).bit_length())
+
+
 def power(base: Number, exponent: Number) -> Number:
     """Return base^exponent, exactly if it is rational. A fractional power needs a base that is at least 0."""
     if sign(exponent) == -1 and not sign(base):
@@ -147,7 +154,7 @@ def power(base: Number, exponent: Number) -> Number:
         return exp(exponent * log(base))
     if exponent.denominator > 1:
         base = _root(base, exponent.denominator)
-    if isinstance(base, Ball) or abs(exponent.numerator) > MAX_EXACT_EXPONENT:
+    if isinstance(base, Ball) or abs(exponent.numerator) > MAX_EXACT_EXPONENT or _bits(base) * abs(exponent) > MAX_BITS:
         if abs(exponent.numerator) > 10**9:
             raise Undefined("a power is too large to work with")
         return _ball(operator.pos, base) ** exponent.numerator
@@ -184,7 +191,7 @@ def ceil(value: Number) -> Fraction:
 
 def shortened(value: Number) -> Number:
     """Return a ball in place of a fraction that has grown long."""
-    is_long = not isinstance(value, Ball) and max(abs(value.numerator), value.denominator).bit_length() > 8 * BITS
+    is_long = not isinstance(value, Ball) and _bits(value) > 8 * BITS
     return _ball(operator.pos, value) if is_long else value
 
 

@@ -108,6 +108,7 @@ def _same_exponent(one: Power, other: Power) -> Iterator[Fact]:
     tangent = v * (y + s * (x - y))  # at y, times y
     yield Fact(MONOTONE, (at_most(0, s), *_rising("<=", 0, x, y)), at_most(u, v))
     yield Fact(BERNOULLI, (at_most(0, x), less(0, y), at_most(1, s)), at_most(tangent, u * y))
+    yield Fact(BERNOULLI, (at_most(0, x), less(0, y), at_most(0, s)), at_most(u * (y - s * (x - y)), v * y))  # for −s
     yield Fact(BERNOULLI, (less(0, x), less(0, y), at_most(s, 0)), at_most(tangent, u * y))
     yield Fact(BERNOULLI, (at_most(0, x), less(0, y), *_rising("<=", 0, s, 1)), at_most(u * y, tangent))
 
@@ -117,6 +118,15 @@ def _same_base(one: Power, other: Power) -> Iterator[Fact]:
     for gap, high, low in ((0, u, v), (1, u, b * v), (-1, b * u, v)):
         yield Fact(MONOTONE, (at_most(1, b), at_most(r + gap, s)), at_most(low, high))
         yield Fact(MONOTONE, (less(0, b), at_most(b, 1), at_most(r + gap, s)), at_most(high, low))
+
+
+def _by_roots(one: Power, other: Power, root: Power) -> Iterator[Fact]:
+    """From x^s·D ≤ y^s, yield x·D^(1/s) ≤ y. The root's exponent is 1/s or −1/s."""
+    (x, s, u), (y, _, v), (D, r, w) = one, other, root
+    premises = (at_most(0, x), at_most(0, y), less(0, s), less(0, D))
+    yield Fact(MONOTONE, (*premises, equal(r * s, 1), at_most(u * D, v)), at_most(x * w, y))
+    yield Fact(MONOTONE, (*premises, equal(r * s, -1), at_most(u * D, v)), at_most(x, y * w))
+    yield Fact(MONOTONE, (*premises, equal(r * s, 1), at_most(u, v * D)), at_most(x, y * w))
 
 
 def _between(one: Point, other: Point) -> Iterator[Fact]:
@@ -219,6 +229,12 @@ class Unknowns:
         for first, second in itertools.permutations([*self.exponentials, *self.logarithms, Point(ZERO, ONE)], 2):
             yield from _between(first, second)
 
+    def _roots(self) -> Iterator[Fact]:
+        for root, one in itertools.permutations(self.powers, 2):
+            if one.exponent.free_symbols and sp.cancel(root.exponent * one.exponent) in (1, -1):
+                for other in (*self.powers, Power(ONE, one.exponent, ONE)):
+                    yield from _by_roots(one, other, root) if other.exponent == one.exponent else ()
+
     def _sharper(self) -> Iterator[Fact]:
         for (x, u), (z, v) in itertools.permutations([*self.logarithms, Point(ZERO, ONE)], 2):
             yield Fact(CHORDS, (at_most(v, u),), at_most(2 * (u - v), (x - z) * (u + v)))
@@ -233,6 +249,7 @@ class Unknowns:
         """Yield further facts in groups, the plainest first."""
         as_given = [power for power in self.powers if power.exponent.free_symbols]
         yield [*self._splits(), *self._of_each(), *self._logarithms_of_products()]
+        yield list(self._roots())
         yield list(self._pairs())
         yield [*self._sharper(), *self._bridges(as_given), *self._of_each(), *self._pairs()]
 

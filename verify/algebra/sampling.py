@@ -14,6 +14,7 @@ _ROUND_VALUES = "1 2 0 3 1/2 3/2 4 5 1/4 3/4 10 1/10 5/4 11/10 9/10 101/100 100 
 ROUND = [Fraction(value) for value in _ROUND_VALUES.split()]
 _WHOLE = [Fraction(value) for value in (1, 2, 3, 4, 0, 5, 8, 9, 16, 25, 64, 100)]
 _NEAR_AN_EDGE = [Fraction(value) for value in ("1", "1", "1", "1/2", "2", "9/10", "11/10")]
+_LARGEST = 10**300  # so that every value fits in a float
 
 Point = dict[sp.Symbol, Fraction]
 
@@ -45,18 +46,23 @@ class Sampler:
                 yield name, -parts.get(sp.S.One, sp.S.Zero) / parts[name]
 
     def meets(self, point: Point) -> bool:
-        if any(point[name].denominator > 1 for name in self.wholes) or any(abs(v) > 10**300 for v in point.values()):
+        return self._meets(point, self.conditions)
+
+    def _meets(self, point: Point, conditions: Sequence[Condition]) -> bool:
+        if any(point[name].denominator > 1 for name in self.wholes):
             return False
-        rough = {name: float(value) for name, value in point.items()}
-        return all(seems_met(one, rough) for one in self.conditions) and all(
-            one.holds(point) for one in self.conditions
-        )
+        if any(abs(value.numerator) > _LARGEST * value.denominator for value in point.values()):
+            return False
+        rough = {name: float(point[name]) for one in conditions for name in one.symbols & point.keys()}
+        return all(seems_met(one, rough) for one in conditions) and all(one.holds(point) for one in conditions)
 
     def _changed(self, point: Point, name: sp.Symbol, value: Fraction) -> Point | None:
+        """Change one value of a point that meets the conditions, if it then still does."""
         changed = point | {name: value}
         for pinned, formula in (*self.pinned.items(), *self.pinned.items()):  # one may depend on a later one
             changed[pinned] = round_down(evaluate(formula, changed))
-        return changed if self.meets(changed) else None
+        touched = [one for one in self.conditions if not one.symbols.isdisjoint((name, *self.pinned))]
+        return changed if self._meets(changed, touched) else None
 
     def _round_value(self, point: Point, name: sp.Symbol, reach: int) -> Fraction:
         if self.edges[name] and self.rng.random() < 0.4:

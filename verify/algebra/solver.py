@@ -30,7 +30,7 @@ SECONDS_TO_START = 0.002
 # processor time. The tries that end in an answer have needed less than the allowance itself.
 BACKSTOP = 4
 MAX_ROUNDS = 12  # in which the solver is told more facts
-SECONDS_A_ROUND = 0.01
+SECONDS_A_ROUND = 0.002  # for each loosely known value
 SECONDS_TO_SIMPLIFY = 1.0
 
 Model = dict[sp.Symbol, Fraction]
@@ -131,7 +131,6 @@ def _model(solver: z3.Solver, names: Iterable[sp.Symbol]) -> dict[sp.Symbol, Fra
 
 def _ask(encoding: Encoding, names: Iterable[sp.Symbol], budget: Budget) -> Answer:
     script = encoding.script()
-    budget.spend(len(script) / ENCODED_A_SECOND)
     # The work that nlsat needs depends wildly on its order of variables, so try many orders briefly, then longer.
     for number in itertools.takewhile(lambda _: budget.left > 0, itertools.count()):
         turn = 0.03 * 1.12**number if number else 0.15  # z3's own order is usually good
@@ -148,7 +147,10 @@ def _refined(conditions: Sequence[Condition], wholes: Collection[sp.Symbol], bud
     names = sorted(set().union(*(condition.symbols for condition in conditions)), key=str)
     encoding = Encoding(conditions, wholes)
     doubtful = OUT_OF_WORK
+    encoded = 0
     for _ in range(MAX_ROUNDS):
+        budget.spend((len(encoding.script()) - encoded) / ENCODED_A_SECOND)
+        encoded = len(encoding.script())
         answer = _ask(encoding, {*names, *encoding.variables}, budget)
         if answer.status != "sat":
             return answer if answer.status == "unsat" else doubtful

@@ -9,7 +9,7 @@ from typing import Any
 from triply.common.errors import InputError
 
 from ..algebra.exact import Undefined
-from ..algebra.kernel import Inapplicable, Kernel, Proof
+from ..algebra.kernel import Inapplicable, Kernel, Proof, is_algebraic
 from ..algebra.printing import text
 from ..algebra.solver import Budget
 from .proving.cases import Cases
@@ -86,7 +86,8 @@ class _Attempts:
             yield from (self._by_rates, partial(self._proof, 0.6), self._far)
             return
         if single and single.recursion.claim:
-            yield from (single.short_search, single.quick_proof, single.first_indices, partial(self._proof, 0.1))
+            share = 0.1 if is_algebraic(single.recursion.step) else 0.5  # its own induction does less with powers
+            yield from (single.short_search, single.quick_proof, single.first_indices, partial(self._proof, share))
             yield from (single.long_search, self._far, single.patient_proof, partial(self._proof, 0.7))
             yield self._searching(1, Search.by_following, 48, 400)  # the system may say more than its single sequence
             return

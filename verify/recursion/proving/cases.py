@@ -91,18 +91,20 @@ class Cases:
     def is_nonzero(self, constant: sp.Expr) -> bool:
         return constant != 0 and self.kernel.implies(self.system.given, nonzero(constant), self.system.wholes)
 
-    def is_plausible(self, statement: Ranged) -> bool:
-        """Return whether no example breaks a statement among its first indices, and some example gives it a value."""
-        has_value = not self.examples
+    def _on_examples(self, statement: Ranged) -> Iterator[bool]:
+        """Yield whether a statement seems broken, wherever an example gives it a value among its first indices."""
         for example in self.examples:
             with suppress(Undefined):
-                indices = example.indices(statement)[:SCREENED]
-                has_value |= not indices
-                for state, condition in itertools.product(map(example.state, indices), statement.conditions):
-                    if seems_broken(condition, state):
-                        return False
-                    has_value = True
-        return has_value
+                for state in map(example.state, example.indices(statement)[:SCREENED]):
+                    yield any(seems_broken(condition, state) for condition in statement.conditions)
+
+    def is_plausible(self, statement: Ranged) -> bool:
+        return not any(self._on_examples(statement))
+
+    def is_promising(self, helper: Ranged) -> bool:
+        """Return whether a lemma is plausible, and is not undefined on all the examples."""
+        found = list(self._on_examples(helper))
+        return not any(found) and (bool(found) or not self.examples or not helper.first.is_Integer)
 
     def points(self, place: Place, hypotheses: Iterable[Condition] = ()) -> Iterator[Floats]:
         """Yield values from the examples that are at the place."""
@@ -209,6 +211,7 @@ class Cases:
                 return None
             if len(found) == len(wanted):
                 return Lemma(statement, depth, tuple(found[::order]))
-            if found if order < 0 else len(found) < depth:  # more base cases will not mend a base case
+            is_base_open = bool(found) if order < 0 else len(found) < depth
+            if is_base_open:  # more base cases will not mend it
                 return None
         return None

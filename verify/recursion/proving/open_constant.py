@@ -96,10 +96,9 @@ def _attempt(prover: Prover, helpers: list[Ranged], constant: sp.Expr, since: in
 def _proofs(prover: Prover, claim: Ranged, C: sp.Symbol, since: int) -> Iterator[Proof[Chain] | None]:
     """Try the claim as it stands, by induction, and from each potential that leaves it a bounded need."""
     cases = prover.cases
-    moving = plans.at_each_index(cases.system)
-    potentials = prover.plans(moving, since * (since > SINCE)) if moving else ()
+    potentials = prover.plans(plans.at_each_index(cases.system, claim), since if since > SINCE else 0)
     for helpers, depth in itertools.chain([([], 0), ([], 1)], ((one, 0) for one in potentials)):
-        if prover.is_exhausted or not all(map(cases.is_plausible, helpers)):
+        if prover.is_exhausted or not all(map(cases.is_promising, helpers)):
             continue
         with suppress(Undefined):
             needs = _needs(prover, claim, helpers, depth, C)

@@ -53,27 +53,25 @@ def _steady_growth(cases: Cases, name: str) -> Iterator[Condition]:
                 yield from (at_most(line, now), at_most(now, line))
 
 
-def at_each_index(system: System) -> Ranged | None:
-    """Return the claim about the horizon as one about t, or the claim itself if it is one."""
-    claim, T = system.claim, system.horizon
-    if claim is None or system.varies(claim.symbols):
+def at_each_index(system: System, claim: Ranged) -> Ranged:
+    """Return a claim about the horizon as one about t, and any other as it is."""
+    T = system.horizon
+    if T is None or system.varies(claim.symbols):
         return claim
-    if T is None:
-        return None
     endless = system.without_horizon()
     first = endless.claim.first if endless and endless.claim else ONE
     return Ranged(tuple(instance(one, T, system.t) for one in claim.conditions), first, T, "the claim at each index")
 
 
-def telescopes(cases: Cases, since: int) -> list[Telescope]:
-    """Return the steps on each phase: before and after the index at which a choice switches, if there is one."""
+def telescopes(cases: Cases, claim: Ranged, since: int) -> list[Telescope]:
+    """Return the steps on each phase: before and after a choice switches, or a sum of the claim begins."""
     system, t = cases.system, cases.system.t
     whole = Ranged((), sp.Max(since, *(step.first for step in system.steps)), system.steps[0].last)
     choices = set().union(*(one.gap.atoms(Choice) for step in system.steps for one in step.conditions))
     gaps = {one.args[0] for one in choices if one.args[0].has(t)}
-    slope = next(iter(gaps)).diff(t) if len(gaps) == 1 else ONE / 2 * t
-    if not slope.is_Rational:
-        return [Telescope(cases, whole, {})]
+    if len(gaps) != 1 or not (slope := next(iter(gaps)).diff(t)).is_Rational:
+        late = [sequence.first for sequence, _ in accumulated(claim.symbols) if not sequence.first.is_Integer]
+        return [Telescope(cases, whole._replace(first=first), {}) for first in (whole.first, *late[:1])]
     (gap,) = gaps
     edge = sp.expand(t - gap / slope)
     is_round = is_whole(edge, system.wholes)
@@ -102,9 +100,24 @@ def potentials(telescope: Telescope, claim: Ranged, proved: Sequence[Ranged]) ->
             yield telescope.for_least(now, now, telescope.phase.first + telescope.oldest[name])
 
 
+def without_root(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
+    """For x ≤ A·D^(±1/p), yield x^p ≤ A^p·D^(±1)."""
+    condition = claim.conditions[0]
+    for factor in sp.Mul.make_args(condition.right):
+        base, exponent = factor.as_base_exp()
+        sign, size = exponent.as_coeff_Mul()
+        if abs(sign) == 1 and size.is_Pow and size.exp == -1:
+            power, scale = condition.left**size.base, (condition.right / factor) ** size.base
+            raised = at_most(power, scale * base) if sign > 0 else at_most(power * base, scale)
+            for first in dict.fromkeys((claim.first, system.steps[0].first)):
+                yield [Ranged((raised,), first, claim.last, "the claim without its root")]
+
+
 def stronger_claims(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
-    """For a bound on one term, yield the same bound on something larger that the claim or a step suggests."""
+    """Yield the claim from the start. For a bound on one term, yield too what it or a step suggests."""
     t, (condition, *others) = system.t, claim.conditions
+    if system.varies(claim.symbols) and claim.first != system.steps[0].first:
+        yield [claim._replace(first=system.steps[0].first, name="the claim from the start")]
     if others or not (isinstance(now := condition.left, Term) and lag(now, t) == 0):
         return
     firsts = [term for term in own_terms(condition.right.free_symbols) if term.index == system.earliest]
@@ -122,7 +135,9 @@ def stronger_claims(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
 
 def with_room(claim: Ranged, t: sp.Symbol) -> Iterator[Ranged]:
     """Yield stronger claims from a later index, which leave room for errors that add up to little."""
-    for power, (size, delay) in itertools.product((1, ONE / 2), ((1, 1), (2, 15), (ONE * 5 / 4, 7), (4, 31))):
+    for power, (size, delay) in itertools.product(
+        (1, ONE / 2), ((ONE / 2, 0), (1, 1), (2, 15), (ONE * 5 / 4, 7), (4, 31))
+    ):
         share = 1 - size / (t - claim.first + 1) ** power
         conditions = tuple(replace(one, right=one.right * share) for one in claim.conditions)
         yield Ranged(conditions, claim.first + delay, claim.last, "a stronger claim")

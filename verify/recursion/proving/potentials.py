@@ -65,8 +65,8 @@ class Telescope:
         return {name for name, signs in is_positive.items() if all(signs)}
 
     def _points(self) -> Iterator[Floats]:
-        (place,) = places(self.cases.system, self.phase._replace(first=self.phase.first + 1), 0)
-        return self.cases.points(place)
+        for place in places(self.cases.system, self.phase._replace(first=self.phase.first + 1), 0):
+            yield from self.cases.points(place)
 
     def partial_sum(self, body: sp.Expr, first: sp.Expr) -> sp.Expr:
         return partial_sum(body, self.t, first, accumulations(self.cases.system.symbols), self.cases.is_nonzero)

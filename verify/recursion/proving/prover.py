@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from ...algebra.exact import Undefined
-from ...algebra.formulas import all_of, at_most
+from ...algebra.formulas import all_of, at_most, linear_parts
 from ...algebra.kernel import Failure, Inapplicable, Obligation, Proof
 from ...algebra.solver import Budget
 from ..system import accumulations
@@ -113,7 +113,7 @@ class Prover:
 
     def by_way_of(self, helpers: list[Ranged], claim: Ranged, depths: Iterable[int] | None = None) -> bool:
         """Prove the claim from some lemmas, and only then the lemmas."""
-        if self.is_exhausted or not all(map(self.cases.is_plausible, helpers)):
+        if self.is_exhausted or not all(map(self.cases.is_promising, helpers)):
             return False
         self.add_sums(helpers)
         last = self.cases.lemma(self._plainest(claim), [*self.related(helpers), *helpers], depths or (0, 1))
@@ -130,7 +130,7 @@ class Prover:
 
     def plans(self, moving: Ranged, since: int = 0) -> Iterator[list[Ranged]]:
         """Yield sets of potentials. Those of an earlier phase are proved on the way."""
-        *earlier, telescope = plans.telescopes(self.cases, since)
+        *earlier, telescope = plans.telescopes(self.cases, moving, since)
         for phase in earlier:
             if any(self.establish(one) for (one,) in itertools.islice(phase.for_terms([]), MAX_PLANS)):
                 yield []
@@ -139,8 +139,8 @@ class Prover:
             with suppress(Undefined):
                 yield from itertools.islice(series, MAX_PLANS)
 
-    def _directly(self, claim: Ranged, moving: Ranged | None) -> bool:
-        return self.establish(claim) or (moving not in (None, claim) and self.by_way_of([moving], claim))
+    def _directly(self, claim: Ranged, moving: Ranged) -> bool:
+        return self.establish(claim) or (moving != claim and self.by_way_of([moving], claim))
 
     def _with_room(self, claim: Ranged) -> bool:
         if not (claim.first.is_Integer and self.cases.system.varies(claim.symbols)):
@@ -155,21 +155,25 @@ class Prover:
     def reaches(self, claim: Ranged) -> bool:
         """Try the plans in turn, the cheapest first."""
         system = self.cases.system
-        moving = plans.at_each_index(system)
+        moving = plans.at_each_index(system, claim)
         delays = [hint.first - claim.first for hint in system.hints]
         depths = [int(delay) for delay in delays if delay.is_Integer and 0 < delay <= MAX_WINDOW]
+        if any(self.by_way_of(helpers, claim, (0,)) for helpers in plans.without_root(system, moving)):
+            return True
         if self._directly(claim, moving) or (depths and self.establish(claim, depths)):
             return True
         if self.add_facts(system.statements) and self._directly(claim, moving):
             return True
-        if moving is None:
-            return False
         if any(self.by_way_of(helpers, claim) for helpers in self.plans(moving)):
             return True
         if any(self.by_way_of(helpers, claim, (0,)) for helpers in plans.two_regimes(system, moving)):
             return True
-        is_linear = self.cases.linear == set(system.sequences)  # or else unrolling would swamp the solver
-        return is_linear and (self.establish(claim, (4, 8, 16)) or self._with_room(claim))
+        is_linear = all(
+            linear_parts(one.gap, terms_in(one.symbols)) for part in system.steps for one in part.conditions
+        )
+        if not is_linear:  # unrolling would swamp the solver
+            return False
+        return (self.establish(moving, (4, 8, 16)) or self._with_room(moving)) and self.establish(claim)
 
     def _establish_somehow(self, statement: Ranged, depths: Sequence[int] | None = None) -> bool:
         return self.establish(statement, depths) or (self.add_facts([statement]) and self.establish(statement, depths))

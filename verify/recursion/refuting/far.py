@@ -16,22 +16,21 @@ from .endings import continued, followed, strongest_invariant
 from .search import SECONDS_A_TERM, Search
 from .witness import Solution, Witness, outgrow, outgrowing, sides_of
 
-PROBES = (64, 256, 1024)  # the indices at which growth is measured
+PROBES = (4, 16, 64, 256, 1024)  # the indices at which growth is measured
 FIRST_TIMES = (16, 256)  # from which a lower bound is tried
 MAX_TRIED = 4
 
 
-def _growth(search: Search, condition: Condition, point: Point) -> float:
-    """Return the factor by which a trajectory gains on the claim between the last probes, if it does not slow much."""
+def _gains(search: Search, condition: Condition, point: Point) -> bool:
+    """Return whether a trajectory gains on the claim from probe to probe, without slowing much."""
     rough, (excess, size) = search.strategies.rough(point), sides_of(search.system, condition)
     search.kernel.budget.spend(SECONDS_A_TERM * PROBES[-1] * len(rough.terms))
-    try:
-        first, middle, last = (
-            approximately(excess, rough.state(k)) / approximately(size, rough.state(k)) for k in PROBES
-        )
-    except (Undefined, ZeroDivisionError):
-        return 0
-    return last / middle if 0 < first < middle and last - middle > 0.7 * (middle - first) else 0
+    ratios: list[float] = []
+    with suppress(Undefined, ZeroDivisionError):  # a geometric rate leaves the range of floating point
+        for state in map(rough.state, PROBES):
+            ratios.append(approximately(excess, state) / approximately(size, state))
+    first, middle, last = [0.0] * 3 if len(ratios) < 3 else ratios[-3:]
+    return 0 < first < middle < last / 1.002 and last - middle > 0.7 * (middle - first)
 
 
 def _factors(solved: Solution, condition: Condition, since: int) -> Iterator[sp.Expr]:
@@ -69,9 +68,7 @@ def far_witness(search: Search) -> Witness | None:
         return None
     points = sorted(search.points(24), key=simplicity)
     for condition in claim.conditions:
-        gaining = (
-            point for point in points if search.kernel.budget.left > 0 and _growth(search, condition, point) > 1.002
-        )
+        gaining = (point for point in points if search.kernel.budget.left > 0 and _gains(search, condition, point))
         for point in itertools.islice(gaining, MAX_TRIED):
             with suppress(Undefined, Inapplicable):
                 if witness := _from(search, condition, point):

@@ -28,7 +28,7 @@ from ..terms import (
 from .trajectory import RoughTrajectory, Rules, time_of
 
 MAX_HEAD = 40  # times before the rules begin
-MAX_WRITTEN = 200  # parts of a sum that is written out
+MAX_WRITTEN = 200  # terms of a sequence, or parts of a sum, that are written out
 _SETTINGS = ("1 1 1 1/2 1/2 0 1/10 1/100", "0 0 1", "1 1 0 1/10 10", "0 0 0 -1 -2 1 2")  # to draw each knob from
 ZERO, ONE = sp.S.Zero, sp.S.One
 
@@ -127,6 +127,8 @@ class Strategies:
         return min(max(times), system.earliest + MAX_HEAD)
 
     def terms_before(self, time: int) -> dict[str, list[Term]]:
+        if time - self.system.earliest > MAX_WRITTEN:
+            raise Undefined("there are too many terms to write out")
         return {
             name: [Term(name, k) for k in range(self.system.earliest, time + lead)] for name, lead in self.lead.items()
         }
@@ -134,14 +136,13 @@ class Strategies:
     def unrolled(self, time: int, values: Mapping[sp.Symbol, sp.Expr]) -> tuple[Condition, ...]:
         """Return what is known of the terms that are made before a time. What cannot be written out is left out."""
         system = self.system
+        terms = [term for row in self.terms_before(time).values() for term in row]
         wanted = list(system.given)
         for part in system.constraints:
             first, last = (moved(end, values) for end in (part.first, part.last))
             last = min(time - 1 - time_of(part.symbols, self.lead, self.t), last if last.is_Integer else time + 99)
-            wanted += [
-                one for k in range(first if first.is_Integer else 0, last + 1) for one in system.at(part.conditions, k)
-            ]
-        terms = [term for row in self.terms_before(time).values() for term in row]
+            indices = range(first if first.is_Integer else system.earliest, last + 1)
+            wanted += [one for k in indices for one in system.at(part.conditions, k)]
         found = [at_most(0, term) for term in terms]
         for condition in wanted:
             try:

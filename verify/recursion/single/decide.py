@@ -17,6 +17,7 @@ from .search import find_witness, has_sequence, replay_terms, sample_parameters
 
 SAMPLES = 96
 SHORT_SEARCH, LONG_SEARCH = 1000, 50_000  # steps
+SECONDS_AT_FIRST = 5
 NO_RATE = "it is not of a form whose rate is known here; give a claim"
 
 
@@ -54,7 +55,8 @@ class Single:
 
     def quick_proof(self) -> Proof[Induction] | None:
         claim, first = self.recursion.claim, self.recursion.claim_from
-        return self.prover.claim(self.premises, claim, first, unrolled=8) if self.premises and claim else None
+        brief = replace(self.prover, kernel=self.prover.brief(SECONDS_AT_FIRST, self.prover.kernel.patience).kernel)
+        return brief.claim(self.premises, claim, first, unrolled=8) if self.premises and claim else None
 
     def _from_model(self, model: Parameters) -> Witness | None:
         """Replay a solver's counterexample to a base case, which comes with its own terms."""
