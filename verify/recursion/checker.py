@@ -83,7 +83,7 @@ class _Attempts:
     def in_turn(self) -> Iterator[Attempt]:
         single = self.single
         if self.system.existence:
-            yield from (self._by_rates, partial(self._proof, 0.6), self._far)
+            yield from (self._by_rates, partial(self._proof, 0.12), self._far, partial(self._proof, 0.8))
             return
         if single and single.recursion.claim:
             share = 0.1 if is_algebraic(single.recursion.step) else 0.5  # its own induction does less with powers

@@ -161,3 +161,30 @@ def two_regimes(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
             size, pace = sp.fraction(sp.together(moved(other, {t: first + 2 * (t - first - count) + shift})))
             slow = at_most(now * pace, size)
             yield [Ranged((one,), first, claim.last, "a count of the steps that shrink") for one in (fast, slow)]
+
+
+def with_what_is_left(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
+    """For a sum that is bounded by c·x[first] and more, yield the same bound on the sum plus c·x[t+1]."""
+    condition = claim.conditions[0]
+    firsts = [term for term in own_terms(condition.right.free_symbols) if term.index == system.earliest]
+    parts = linear_parts(condition.right, firsts)
+    if firsts and parts and any(accumulated(condition.left.free_symbols)):
+        remainder = sum(parts.get(term, 0) * Term(term.sequence, system.t + 1) for term in firsts)
+        stronger = replace(condition, left=condition.left + remainder)
+        yield [Ranged((stronger,), system.steps[0].first, claim.last, "the claim with what is left")]
+
+
+def with_partial_sums(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
+    """Where a bound seems to hold the sum of a series, yield it with the part that is reached by t."""
+    t, condition = system.t, claim.conditions[0]
+    if condition.right.has(t):
+        return
+    elapsed = t - system.earliest
+    powers = set().union(*(one.gap.atoms(sp.Pow) for step in system.steps for one in step.conditions))
+    ratios = sorted({power.base for power in powers if power.exp.has(t) and not power.base.has(t)}, key=str)
+    geometric = [{1 / (1 - q): (1 - q**elapsed) / (1 - q)} for q in ratios]
+    harmonic = {one: sp.exp(one.args[0] * elapsed / (elapsed + 1)) for one in condition.right.atoms(sp.exp)}
+    for parts in (*geometric, harmonic):
+        if (bound := condition.right.xreplace(parts)) != condition.right:
+            stronger = replace(condition, right=bound)
+            yield [Ranged((stronger,), sp.Integer(system.earliest), claim.last, "a stronger claim")]

@@ -138,6 +138,8 @@ class Prover:
         for series in plans.potentials(telescope, moving, self.proved):
             with suppress(Undefined):
                 yield from itertools.islice(series, MAX_PLANS)
+        yield from plans.with_what_is_left(self.cases.system, moving)
+        yield from plans.with_partial_sums(self.cases.system, moving)
 
     def _directly(self, claim: Ranged, moving: Ranged) -> bool:
         return self.establish(claim) or (moving != claim and self.by_way_of([moving], claim))
