@@ -1,6 +1,7 @@
 """The one error that bad input raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,3 +15,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), names, n=1):
         return f"did you mean '{names[close[0]]}'?"
     return "choose from " + ", ".join(list(names.values())[:12]) + (", ..." if len(names) > 12 else "")
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Say in which entry of a file an error arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from .formulas import Condition, all_of, at_most, defined, equal, linear_parts
+from .formulas import Condition, all_of, at_most, defined, equal, flattened, linear_parts
 from .kernel import Inapplicable, Obligation, is_algebraic
 
 
@@ -41,7 +41,7 @@ class Combination:
         are_known = all(one in hypotheses and one.relation != "!=" for one, _ in self.weights)
         if parts is None or not are_known or goal.relation not in ("<=", "<"):
             raise Inapplicable("the multipliers do not fit")
-        known = dict.fromkeys(replace(part, domain=()) for one in hypotheses for part in (*one.domain, one))
+        known = dict.fromkeys(flattened(hypotheses))
         stated = {replace(one, domain=()) for one in hypotheses}
         useful = (one for one in known if one in stated or is_algebraic(one))
         context = [one for one in useful if one.symbols.isdisjoint(self.unknowns)]

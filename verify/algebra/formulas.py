@@ -184,6 +184,15 @@ def choice_needs(
     return tuple(dict.fromkeys((*of_gap, *guarded)))
 
 
+def symbols_of(conditions: Iterable[Condition]) -> frozenset[sp.Symbol]:
+    return frozenset().union(*(condition.symbols for condition in conditions))
+
+
+def flattened(conditions: Iterable[Condition]) -> list[Condition]:
+    """Return each condition after what it needs, all with no domain of their own."""
+    return [replace(part, domain=()) for whole in conditions for part in (*whole.domain, whole)]
+
+
 def defined(condition: Condition, wholes: Wholes) -> Condition:
     """Complete the domain of a condition that may have been built here, and not parsed."""
     domain = (*condition.domain, *needs(condition.left, wholes), *needs(condition.right, wholes))

@@ -13,7 +13,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import sympy as sp
 
 from .exact import Undefined
-from .formulas import Condition, Wholes, defined
+from .formulas import Condition, Wholes, defined, flattened
 from .functions import Choice, log
 from .solver import Answer, Budget, solve
 
@@ -161,7 +161,7 @@ class Kernel:
     def _ask_plainly(self, query: tuple[Condition, ...], wholes: Wholes) -> Answer:
         """Where the goal is algebraic, first leave out the hypotheses that are not. They seldom bear on it."""
         *hypotheses, goal = query
-        parts = [replace(part, domain=()) for one in hypotheses for part in (*one.domain, one)]
+        parts = flattened(hypotheses)
         plain = tuple(filter(is_algebraic, parts))
         if len(plain) < len(parts) and is_algebraic(goal):
             answer = replace(self, patience=self.patience / 3).ask((*plain, goal), wholes)

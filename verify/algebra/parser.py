@@ -4,21 +4,20 @@ Every name is a real parameter, `lambda`, `E` and `I` included, unless a `Scope`
 its spelled-out name.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple, NoReturn, Protocol
+from typing import NoReturn
 
 import sympy as sp
 
 from triply.common.errors import InputError
 
 from .exact import Undefined
-from .formulas import Condition, Wholes, choice_needs, less, needs, power_needs, symbol
+from .formulas import Condition, choice_needs, less, needs, power_needs, symbol
 from .functions import Choice, ceil, floor, log
-from .tokens import MAX_DEPTH, RELATIONS, SUPERSCRIPTS, Token, is_call, names_in, plain_name, tokens
+from .scope import PLAIN, Calls, Formula, Range, Scope
+from .tokens import MAX_DEPTH, RELATIONS, SUPERSCRIPTS, Token, is_call, plain_name, tokens
 
 MAX_EXPONENT = 64
 MAX_SIZE = 2000  # terms, once definitions are written out and powers multiplied out
@@ -27,64 +26,6 @@ _FUNCTIONS = {"abs": sp.Abs, "log": log, "ln": log, "exp": sp.exp, "min": sp.Min
 _FUNCTIONS |= {"floor": floor, "ceil": ceil}
 _CLOSING = {"(": ")", "{": "}", "[": "]", "|": "|", "⌈": "⌉", "⌊": "⌋"}
 _AROUND = {"|": sp.Abs, "⌈": ceil, "⌊": floor}
-
-
-class Formula(NamedTuple):
-    """An expression, the conditions under which it is defined, and a bound on its written-out size."""
-
-    expression: sp.Expr
-    domain: tuple[Condition, ...] = ()
-    size: int = 1
-    is_vector: bool = False
-
-
-class Range(NamedTuple):
-    """The whole values of `variable` from `first` to `last`. It lies within the ranges of the `outer` variables."""
-
-    variable: sp.Symbol
-    first: Formula
-    last: Formula
-    outer: tuple[sp.Symbol, ...]
-
-
-class Sequences(Protocol):
-    """What sequences mean to a reader. A method that returns text says what is wrong."""
-
-    def over_range(self, kind: str, body: Formula, span: Range) -> Formula | str:
-        """Return the `sum`, `prod`, `min` or `max` of the body."""
-
-    def misplaced(self, name: str, variable: sp.Symbol) -> str | None:
-        """Say why a name may not stand, with no index, in a sum over the variable."""
-
-
-class Calls(Protocol):
-    """Further functions, of vectors."""
-
-    def __contains__(self, name: str) -> bool: ...
-
-    def apply(self, name: str, parts: list[Formula]) -> Formula | str:
-        """Return the value and whether it is a vector, or else what is wrong."""
-
-
-TermLookup = Callable[[str, Formula], Formula | str]  # gives name[index], or what is wrong with it
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What some names mean: `formulas` for the defined ones, `term` for `e[t]`, and `wholes` for the indices.
-
-    With `sequences` there are sums too. With `side_by_side`, `2a` and `(1 - a) b` are products.
-    """
-
-    formulas: Mapping[str, Formula] = field(default_factory=dict)
-    term: TermLookup | None = None
-    wholes: Wholes = field(default_factory=dict)
-    sequences: Sequences | None = None
-    side_by_side: bool = False
-    calls: Calls | None = None
-
-
-PLAIN = Scope()
 
 
 class _Parser:
@@ -253,7 +194,7 @@ class _Parser:
         if is_call(token, self.next):
             return self.call(name.lower(), token)
         if self.scope.calls and name in self.scope.calls and (opening := self.take("(", "[")):
-            return self.called(self.scope.calls, name, self.listed(_CLOSING[opening]), token)
+            return self.called(self.scope.calls, name, self.listed_until(_CLOSING[opening]), token)
         if self.take("["):
             index = self.sum()
             self.expect("]")
@@ -263,10 +204,14 @@ class _Parser:
             self.fail(fault, token)
         return self.scope.formulas.get(name) or Formula(symbol(name))
 
-    def listed(self, closing: str) -> list[Formula]:
+    def listed(self) -> list[Formula]:
         parts = [self.sum()]
         while self.take(","):
             parts.append(self.sum())
+        return parts
+
+    def listed_until(self, closing: str) -> list[Formula]:
+        parts = self.listed()
         self.expect(closing)
         return parts
 
@@ -280,16 +225,16 @@ class _Parser:
         """Read ‖u‖, ⟨u, v⟩ or ∇f(x)."""
         self.at += 1
         if token.text == "⟨":
-            return self.called(calls, "dot", self.listed("⟩"), token)
+            return self.called(calls, "dot", self.listed_until("⟩"), token)
         if token.text == "‖":
             self.norm_depths.append(self.depth)
-            parts = self.listed("‖")
+            parts = self.listed_until("‖")
             self.norm_depths.pop()
             return self.called(calls, "norm", parts, token)
         function = Formula(symbol(plain_name(self.next.text)))
         self.at += self.next.kind == "name"
         self.expect("(")
-        return self.called(calls, "grad", [function, *self.listed(")")], token)
+        return self.called(calls, "grad", [function, *self.listed_until(")")], token)
 
     def call(self, name: str, token: Token) -> Formula:
         if not (opening := self.take("(", "{")):
@@ -299,10 +244,7 @@ class _Parser:
         elif name in ("sum", "prod", "min", "max") and (comma := self.range_ahead()):
             value = self.over_range(name, comma, token)
         else:
-            parts = [self.sum()]
-            while self.take(","):
-                parts.append(self.sum())
-            value = self.applied(name, parts, token)
+            value = self.applied(name, self.listed(), token)
         self.expect(_CLOSING[opening])
         return value
 
@@ -328,10 +270,8 @@ class _Parser:
         self.expect(",")
         otherwise = self.sum()
         for test, size in reversed(tests):
-            if (
-                any(self.scope.formulas.get(name.name, value).is_vector for name in test.gap.free_symbols)
-                and test.relation == "="
-            ):
+            has_vectors = any(self.scope.formulas.get(name.name, value).is_vector for name in test.gap.free_symbols)
+            if has_vectors and test.relation == "=":
                 self.fail("a choice cannot test an equation with vectors in it")
             gap = {"<=": test.gap, "<": -test.gap}.get(test.relation, -abs(test.gap))
             branches = (value, otherwise) if test.relation in ("<=", "=") else (otherwise, value)
@@ -432,48 +372,3 @@ def parse_conditions(source: str, scope: Scope = PLAIN) -> list[Condition]:
         conditions += parser.relations()
     parser.expect("")
     return conditions
-
-
-def _mentioned(source: str) -> set[str]:
-    return set(map(plain_name, names_in(source)))
-
-
-def define(
-    sources: Mapping[str, str],
-    scope: Scope = PLAIN,
-    where: str = "define",
-    *,
-    mentioned: Callable[[str], set[str]] = _mentioned,
-    into: dict[str, Formula] | None = None,
-) -> Scope:
-    """Return the scope with these named expressions added. They may use each other in any order.
-
-    Each is read after those `mentioned` in it, and goes `into` a table that the scope's own lookups may share.
-    """
-    named = {plain_name(name): source for name, source in sources.items()}
-    if len(named) < len(sources) or len(sources) > 100:
-        raise InputError(f"{where}: there may be at most 100 names, each given once")
-    uses = {}
-    for name, source in named.items():
-        with located(f"{where}.{name}"):
-            uses[name] = sorted(named.keys() & mentioned(source))
-    try:
-        order = list(TopologicalSorter(uses).static_order())
-    except CycleError as error:
-        raise InputError(f"{where}: {error.args[1][0]} is defined through itself") from None
-    formulas = {} if into is None else into
-    formulas |= scope.formulas
-    scope = replace(scope, formulas=formulas)
-    for name in order:
-        with located(f"{where}.{name}"):
-            formulas[name] = parse_formula(named[name], scope)
-    return scope
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    """Say in which entry of a file an error arose."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None

@@ -16,7 +16,7 @@ import z3
 
 from .encoding import Encoding, Unsupported, pinned, variable
 from .exact import Undefined
-from .formulas import Condition, at_most, less, substituted
+from .formulas import Condition, at_most, flattened, less, substituted, symbols_of
 from .functions import Choice
 from .printing import text
 
@@ -144,7 +144,7 @@ def _ask(encoding: Encoding, names: Iterable[sp.Symbol], budget: Budget) -> Answ
 
 def _refined(conditions: Sequence[Condition], wholes: Collection[sp.Symbol], budget: Budget) -> Answer:
     """Ask, and ask again with more known facts for as long as they rule out the model."""
-    names = sorted(set().union(*(condition.symbols for condition in conditions)), key=str)
+    names = sorted(symbols_of(conditions), key=str)
     encoding = Encoding(conditions, wholes)
     doubtful = OUT_OF_WORK
     encoded = 0
@@ -201,14 +201,14 @@ def _taken(expression: sp.Expr, gap: sp.Expr, branch: int) -> sp.Expr:
 
 def solve(conditions: Sequence[Condition], budget: Budget | None = None, wholes: Collection[sp.Symbol] = ()) -> Answer:
     """Look for real values at which all the conditions are defined and hold. The `wholes` may come out broken."""
-    parts = dict.fromkeys(replace(part, domain=()) for whole in conditions for part in (*whole.domain, whole))
+    parts = dict.fromkeys(flattened(conditions))
     try:
         answer = _by_cases(list(parts), wholes, budget or Budget())
     except (Unsupported, Undefined) as error:
         return Answer("unknown", reason=str(error))
     if answer.status != "sat":
         return answer
-    names = sorted(set().union(*(part.symbols for part in parts)), key=str)
+    names = sorted(symbols_of(parts), key=str)
     return replace(answer, model={name: answer.model.get(name, Fraction(0)) for name in names})
 
 

@@ -79,6 +79,10 @@ def names_in(source: str) -> list[str]:
     ]
 
 
+def plain_names(text: str) -> set[str]:
+    return set(map(plain_name, names_in(text)))
+
+
 def shared_ranges(source: str) -> Iterator[tuple[str, str]]:
     """Yield the first and last of some names that commas may join under one range, as in `0 < a, b < 1`."""
     spaced = " ".join(token.text for token in tokens(source))

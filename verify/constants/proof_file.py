@@ -11,12 +11,14 @@ from typing import Self
 import sympy as sp
 from pydantic import Field
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 from triply.common.files import Section, read_toml
 from triply.common.symbols import SYMBOLS
 
+from ..algebra.definitions import define
 from ..algebra.formulas import Condition, at_most, less, substituted, symbol
-from ..algebra.parser import Formula, Scope, define, located, parse_conditions, parse_formula
+from ..algebra.parser import parse_conditions, parse_formula
+from ..algebra.scope import Formula, Scope
 from ..algebra.spelling import Usage, refuse_misreadings
 from ..algebra.tokens import names_in, plain_name, shared_ranges
 

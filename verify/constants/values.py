@@ -8,11 +8,11 @@ from typing import Any
 
 import sympy as sp
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 
 from ..algebra import exact
 from ..algebra.formulas import Condition, as_positive, evaluate, positive
-from ..algebra.parser import located, parse_formula
+from ..algebra.parser import parse_formula
 from .proof_file import MAY_BE_ZERO
 
 Given = float | Fraction | str | None

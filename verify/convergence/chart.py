@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from ..algebra.formulas import Condition, at_most, linear_parts, substituted
+from ..algebra.formulas import Condition, at_most, flattened, linear_parts, substituted
 from ..algebra.tidying import tidy
 
 
@@ -60,5 +60,4 @@ class Chart:
                 rest.append(at_most(0, name))
             else:
                 del self.roots[name]
-        parts = (part for one in rest for part in (*one.domain, one))
-        return [replace(one, left=self(one.left), right=self(one.right), domain=()) for one in parts]
+        return [replace(one, left=self(one.left), right=self(one.right)) for one in flattened(rest)]

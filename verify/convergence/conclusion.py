@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 
 from ..algebra.formulas import Condition, at_most
 from ..algebra.kernel import Direct, Failure, Inapplicable, Proof
-from ..algebra.parser import located
 from ..recursion import RecursionResult, check_recursion
 from . import candidates
 from .certificate import Checker

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from ..algebra.exact import Undefined
-from ..algebra.formulas import Condition, less, symbol
+from ..algebra.formulas import Condition, less, symbol, symbols_of
 from ..algebra.kernel import Kernel
 from ..algebra.sampling import Sampler
 from ..algebra.solver import simplest_model
@@ -61,7 +61,7 @@ class Search:
         setting = self.setting
         known = [*setting.background, *(one for one in self.hypotheses if setting.is_about_constants([one]))]
         known += [need for need in (goal.domain if goal else ()) if setting.is_about_constants([need])]
-        names = sorted(set().union(*(one.symbols for one in known)), key=str)
+        names = sorted(symbols_of(known), key=str)
         sampler = Sampler(names, known, [name for name in names if name in setting.wholes])
         leads = [
             {name: Fraction(lead.get(name, 1)).limit_denominator(limit) for name in names}

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ..algebra.formulas import Condition, at_most, equal, symbol
+from ..algebra.formulas import Condition, at_most, equal, symbol, symbols_of
 from ..algebra.kernel import Inapplicable
 from ..algebra.printing import text
 from ..algebra.vectors import Dot, Mean, Norm, Value, summands
@@ -202,7 +202,7 @@ class Lowering:
 
     def of_norms(self, conditions: Iterable[Condition]) -> list[Condition]:
         """Return the definition of each norm that these use."""
-        used = set().union(*(one.symbols for one in conditions))
+        used = symbols_of(conditions)
         found = []
         for moment, square in reversed(self.norms.items()):
             if moment in used:

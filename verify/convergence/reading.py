@@ -8,12 +8,14 @@ from pathlib import Path
 
 import sympy as sp
 
-from triply.common.errors import InputError, suggestion
+from triply.common.errors import InputError, located, suggestion
 from triply.common.files import read_toml
 
+from ..algebra.definitions import define
 from ..algebra.formulas import Condition, at_most, symbol
 from ..algebra.from_latex import from_latex, is_latex, with_backslashes
-from ..algebra.parser import Formula, Scope, define, located, parse_conditions, parse_formula
+from ..algebra.parser import parse_conditions, parse_formula
+from ..algebra.scope import Formula, Scope
 from ..algebra.spelling import Usage, refuse_misreadings
 from ..algebra.tokens import is_call, names_in, plain_name, require_short, shared_ranges, tokens
 from ..algebra.vectors import Dot, Gradient, Mean, Norm, Value, point

@@ -3,10 +3,11 @@
 from functools import cache
 from typing import NamedTuple
 
+from ..algebra.definitions import define
 from ..algebra.exact import show
 from ..algebra.formulas import Condition, Values, as_positive, evaluate
 from ..algebra.kernel import Equation, Failure, Kernel, Obligation
-from ..algebra.parser import define, parse_conditions
+from ..algebra.parser import parse_conditions
 from ..recursion import check_recursion
 from .outcomes import Counterexample
 from .statements import Identity, Induction, Inequality, ScalarProof, Verdict

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ..algebra.formulas import Condition, Wholes, all_of, at_most, fresh, symbol
+from ..algebra.formulas import Condition, Wholes, all_of, at_most, fresh, symbol, symbols_of
 from ..algebra.kernel import Obligation
 from .terms import (
     Accumulation,
@@ -20,7 +20,6 @@ from .terms import (
     names_in,
     own_terms,
     signs,
-    symbols_of,
     terms_in,
 )
 

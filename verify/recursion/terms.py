@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from ..algebra.formulas import Condition, at_most, equal, substituted, symbol
+from ..algebra.formulas import Condition, at_most, equal, substituted, symbol, symbols_of
 from ..algebra.printing import latex, text
 
 _COMBINE = {"sum": sp.Add, "prod": sp.Mul, "min": sp.Min, "max": sp.Max}
@@ -145,10 +145,6 @@ def value_at(sequence: str | Accumulation, index: sp.Expr) -> sp.Expr:
         if length.is_Integer and length <= 0:
             return sequence.when_empty
     return Term(sequence, index)
-
-
-def symbols_of(conditions: Iterable[Condition]) -> frozenset[sp.Symbol]:
-    return frozenset().union(*(condition.symbols for condition in conditions))
 
 
 def terms_in(symbols: Iterable[sp.Symbol]) -> list[Term]:

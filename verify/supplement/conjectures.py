@@ -8,11 +8,12 @@ import numpy as np
 import sympy as sp
 
 from triply.common.arrays import Array
-from triply.common.errors import InputError, suggestion
+from triply.common.errors import InputError, located, suggestion
 from triply.simulations import Plan, Run
 
 from ..algebra.formulas import as_positive, symbol
-from ..algebra.parser import Formula, Scope, located, parse_formula
+from ..algebra.parser import parse_formula
+from ..algebra.scope import Formula, Scope
 from ..constants.derivation import NAMES
 from ..constants.evaluation import Bound
 from ..constants.values import float_at

@@ -9,7 +9,8 @@ from triply.simulations import BLOCK, DUAL, Plan, Rule, Run
 
 from ..algebra.exact import sign
 from ..algebra.formulas import Condition, as_real
-from ..algebra.parser import Formula, Scope, parse_conditions
+from ..algebra.parser import parse_conditions
+from ..algebra.scope import Formula, Scope
 from ..constants.derivation import NAMES
 from ..constants.values import Values, slack, status_at, value_at
 from .printed import shipped

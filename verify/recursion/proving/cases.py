@@ -11,14 +11,14 @@ import sympy as sp
 from ...algebra.combination import Combination
 from ...algebra.exact import Undefined
 from ...algebra.floats import Floats, approximately, seems_broken, seems_met
-from ...algebra.formulas import Condition, linear_parts, nonzero
+from ...algebra.formulas import Condition, linear_parts, nonzero, symbols_of
 from ...algebra.kernel import Direct, Failure, Inapplicable, Kernel, Obligation
 from ...algebra.multipliers import LinearProblem, settled
 from ...algebra.sampling import Point
 from ...algebra.solver import OUT_OF_WORK
 from ..refuting.trajectory import Trajectory
 from ..system import System, accumulations
-from ..terms import Ranged, Term, inner_symbols, lag, lags, symbols_of, terms_in
+from ..terms import Ranged, Term, inner_symbols, lag, lags, terms_in
 from .rules import Case, Lemma, Place, Use, goal_obligations, hypothesis, known_at, places
 from .uses import Nearby, is_trivial
 

@@ -9,10 +9,10 @@ import sympy as sp
 
 from ...algebra.exact import Undefined
 from ...algebra.floats import approximately
-from ...algebra.formulas import Condition, at_most, linear_parts
+from ...algebra.formulas import Condition, at_most, linear_parts, symbols_of
 from ...algebra.kernel import Inapplicable, Proof
 from ..refuting.strategies import written_out
-from ..terms import Ranged, own_terms, signs, symbols_of
+from ..terms import Ranged, own_terms, signs
 from . import plans
 from .cases import Cases
 from .prover import Prover, why_not

@@ -23,6 +23,10 @@ def _last_index(system: System) -> sp.Expr:
     return system.steps[0].last + 1
 
 
+def _first_terms(system: System, bound: sp.Expr) -> list[Term]:
+    return [term for term in own_terms(bound.free_symbols) if term.index == system.earliest]
+
+
 def invariants(cases: Cases) -> Iterator[Ranged]:
     """Yield signs of the sequences that act as step sizes, and the directions in which sequences may move."""
     system, t = cases.system, cases.system.t
@@ -120,7 +124,7 @@ def stronger_claims(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
         yield [claim._replace(first=system.steps[0].first, name="the claim from the start")]
     if others or not (isinstance(now := condition.left, Term) and lag(now, t) == 0):
         return
-    firsts = [term for term in own_terms(condition.right.free_symbols) if term.index == system.earliest]
+    firsts = _first_terms(system, condition.right)
     parts = linear_parts(condition.right, firsts) or {}
     if len(firsts) > 1 and (scale := parts.get(moved(now, {t: system.earliest}))):
         potential = sum(tidy(parts[term] / scale) * Term(term.sequence, t) for term in firsts)
@@ -166,7 +170,7 @@ def two_regimes(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
 def with_what_is_left(system: System, claim: Ranged) -> Iterator[list[Ranged]]:
     """For a sum that is bounded by c·x[first] and more, yield the same bound on the sum plus c·x[t+1]."""
     condition = claim.conditions[0]
-    firsts = [term for term in own_terms(condition.right.free_symbols) if term.index == system.earliest]
+    firsts = _first_terms(system, condition.right)
     parts = linear_parts(condition.right, firsts)
     if firsts and parts and any(accumulated(condition.left.free_symbols)):
         remainder = sum(parts.get(term, 0) * Term(term.sequence, system.t + 1) for term in firsts)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import sympy as sp
 
 from ...algebra.combination import Combination
-from ...algebra.formulas import Condition, Wholes, at_most, defined, less
+from ...algebra.formulas import Condition, Wholes, at_most, defined, less, symbols_of
 from ...algebra.functions import is_whole
 from ...algebra.kernel import Inapplicable, Obligation
 from ...algebra.printing import text
 from ..system import System
-from ..terms import Accumulation, Ranged, accumulated, names_in, signs, symbols_of, terms_in
+from ..terms import Accumulation, Ranged, accumulated, names_in, signs, terms_in
 
 
 class Use(NamedTuple):

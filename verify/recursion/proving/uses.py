@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from ...algebra.exact import Undefined
-from ...algebra.formulas import Condition
+from ...algebra.formulas import Condition, symbols_of
 from ...algebra.kernel import Kernel
 from ..system import System, accumulations
-from ..terms import Ranged, lag, symbols_of, terms_in
+from ..terms import Ranged, lag, terms_in
 from .rules import Place, Use, known_at, permission
 
 MAX_WINDOW = 40  # indices that one case may look at

@@ -6,11 +6,11 @@ import sympy as sp
 
 from triply.common.errors import InputError
 
-from ...algebra.formulas import Condition, linear_parts, symbol
+from ...algebra.formulas import Condition, linear_parts, symbol, symbols_of
 from ...algebra.spelling import Usage, refuse_misreadings
 from ...algebra.tokens import plain_name, shared_ranges
 from ..system import System
-from ..terms import Ranged, names_in, own_terms, symbols_of
+from ..terms import Ranged, names_in, own_terms
 from .file import RecursionFile
 from .texts import Notation
 

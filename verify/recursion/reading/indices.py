@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from triply.common.errors import InputError
 
 from ...algebra.from_latex import with_backslashes
-from ...algebra.tokens import NAME, plain_name, require_short
+from ...algebra.tokens import NAME, plain_name, plain_names, require_short
 from .file import MAX_SEQUENCES
-from .texts import BRACKETED, Notation, plain_names
+from .texts import BRACKETED, Notation
 
 _LOWERED = re.compile(r"(?<=[^\W\d_])(?=[₀-₎]*[ₐ-ₜᵢ-ᵥⱼ])[₀-₎ₐ-ₜᵢ-ᵥⱼ]+|(?<=[^\W\d_])[₀-₉]+")
 _SUBSCRIPT = re.compile(

@@ -9,8 +9,8 @@ import sympy as sp
 from ...algebra.exact import Undefined
 from ...algebra.formulas import Condition, at_most, symbol
 from ...algebra.functions import Choice, is_whole
-from ...algebra.parser import Formula, Range
 from ...algebra.printing import text
+from ...algebra.scope import Formula, Range
 from ..terms import Accumulation, instance, moved, names_in, value_at
 from .file import MAX_INDEX
 from .texts import Notation

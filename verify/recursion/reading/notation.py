@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 
 from ...algebra.from_latex import from_latex, is_latex
-from ...algebra.parser import located
 from ...algebra.tokens import names_in, plain_name
 from .file import RecursionFile
 from .indices import (

@@ -5,8 +5,8 @@ import re
 from triply.common.errors import InputError
 
 from ...algebra.formulas import fresh
-from ...algebra.tokens import plain_name
-from .texts import Line, Notation, plain_names
+from ...algebra.tokens import plain_name, plain_names
+from .texts import Line, Notation
 
 _FOR_ALL = r"(?:\bfor\b(?:\s+(?:all|every|each|any)\b)?|∀)\s*(?P<name>\w+)"
 _FROM = r"(?:\s*(?P<relation>>=|≥|>)\s*(?P<since>[^:]+?)|\s*=\s*(?P<listed>\d+)[\d\s,]*(?:\.\.\.?|…))?"

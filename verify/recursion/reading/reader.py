@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 from triply.common.files import read_toml
 
+from ...algebra.definitions import define
 from ...algebra.exact import Undefined
-from ...algebra.formulas import Condition, at_most, symbol
+from ...algebra.formulas import Condition, at_most, symbol, symbols_of
 from ...algebra.functions import ceil, is_whole
-from ...algebra.parser import Formula, Scope, define, located, parse_conditions, parse_formula
+from ...algebra.parser import parse_conditions, parse_formula
+from ...algebra.scope import Formula, Scope
 from ...algebra.tokens import names_in, plain_name
 from ..system import Existence, System, accumulations
-from ..terms import Ranged, inner_symbols, instance, lag, lags, moved, own_terms, symbols_of
+from ..terms import Ranged, inner_symbols, instance, lag, lags, moved, own_terms
 from ..terms import names_in as plain_symbols
 from .doubts import doubts, notes_on_pi, refuse_clashes, refuse_misspellings, refuse_undefined_start, undefined_start
 from .file import MAX_INDEX, RecursionFile, Source

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...algebra.parser import located
-from ...algebra.tokens import NAME, names_in, plain_name
+from triply.common.errors import located
+
+from ...algebra.tokens import NAME, plain_name, plain_names
 
 BRACKETED = re.compile(rf"({NAME})\s*\[([^\[\]]*)\]")
 _BINDER = re.compile(rf",\s*({NAME})\s*=[^=<>,]*?(?:\.\.|…)")
@@ -63,7 +64,3 @@ class Notation:
         """Return the names that a text uses, with `eta_t` for `eta[t+1]`."""
         stand_ins = (self.definition_of(plain_name(name)) for name, _ in BRACKETED.findall(text))
         return plain_names(text) | set(filter(None, stand_ins))
-
-
-def plain_names(text: str) -> set[str]:
-    return set(map(plain_name, names_in(text)))

@@ -7,10 +7,10 @@ from fractions import Fraction
 import sympy as sp
 
 from ...algebra.exact import Ball, Number, Undefined, round_down
-from ...algebra.formulas import Condition, at_most, equal, less
+from ...algebra.formulas import Condition, at_most, equal, less, symbols_of
 from ...algebra.kernel import Direct, Inapplicable, Kernel, Proof
 from ...algebra.sampling import Point
-from ..terms import Term, lag, lags, symbols_of, terms_in
+from ..terms import Term, lag, lags, terms_in
 from .strategies import Strategies, seems_solution
 from .trajectory import RoughTrajectory, Rules, Trajectory, time_of
 from .witness import Continuation, Solution, solution

@@ -10,7 +10,7 @@ import sympy as sp
 
 from ...algebra.exact import Undefined
 from ...algebra.floats import approximately
-from ...algebra.formulas import Condition, at_most, linear_parts, substituted, symbol
+from ...algebra.formulas import Condition, at_most, linear_parts, substituted, symbol, symbols_of
 from ...algebra.functions import Choice
 from ...algebra.sampling import Point, Sampler
 from ..system import System
@@ -21,7 +21,6 @@ from ..terms import (
     lags,
     moved,
     own_terms,
-    symbols_of,
     terms_in,
     value_at,
 )

@@ -9,11 +9,11 @@ import sympy as sp
 
 from ...algebra import exact
 from ...algebra.exact import Ball, Number, Undefined
-from ...algebra.formulas import Condition, all_of, at_most, defined, equal, evaluate, less, linear_parts
+from ...algebra.formulas import Condition, all_of, at_most, defined, equal, evaluate, less, linear_parts, symbols_of
 from ...algebra.functions import log
 from ...algebra.kernel import Inapplicable, Kernel, Obligation, Proof
 from ..system import System
-from ..terms import Ranged, Term, accumulated, inner_symbols, lag, lags, signs, symbols_of, terms_in
+from ..terms import Ranged, Term, accumulated, inner_symbols, lag, lags, signs, terms_in
 from .trajectory import Trajectory, time_of
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ...algebra.formulas import Condition, all_of, at_most, defined, equal, less, power_needs
+from ...algebra.formulas import Condition, all_of, at_most, defined, equal, less, power_needs, symbols_of
 from ...algebra.kernel import Inapplicable, Obligation
 from ...algebra.printing import text
 from ..system import assumptions_defined
@@ -54,7 +54,7 @@ def _with_named_powers(recursion: Recursion, step: Obligation) -> Iterator[Oblig
     """Name each base^(t − start), so that the solver knows base^(t + 1) to be base times base^t."""
     t, start = recursion.t, recursion.start
     conditions = (*step.hypotheses, step.goal)
-    used = set().union(*(condition.symbols for condition in conditions))
+    used = symbols_of(conditions)
     powers = set().union(*(side.atoms(sp.Pow) for c in conditions for side in (c.left, c.right)))
     varying = (t, recursion.now, recursion.next)
     names: dict[sp.Expr, sp.Symbol] = {}
