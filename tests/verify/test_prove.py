@@ -211,7 +211,7 @@ def test_a_line_that_may_be_undefined_is_undecided():
         ("r[t] <=", "q[t] <=", "theorem: .*q has an index"),
         ('"norm(x - xs)^2", next = "norm', '"t*norm(x - xs)^2", next = "t*norm', r"sequences.r: .*t \+ 1"),
         ('"norm(x - xs)^2", next', '"norm(g)^2", next', "sequences.r: .*known before"),
-        ('["x", "xs", "g"]', str([f"x{k}" for k in range(99)]), "vectors: .*at most 16"),
+        ('["x", "xs", "g"]', str([f"x{k}" for k in range(99)]), "vectors: .*at most 24"),
         ("grad(f, xs) = 0", " + ".join(f"f({k}*x)" for k in range(9)) + " = 0", "more than 8 points"),
         ("x - gamma*g", "E(" * 99 + "x" + ")" * 99, "nesting"),
     ],

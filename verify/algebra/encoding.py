@@ -9,6 +9,7 @@ The text asserts that every expression in it is defined. `kernel` proves that of
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 
 import sympy as sp
 
@@ -51,6 +52,13 @@ def variable(name: sp.Symbol) -> str:
 
 def pinned(name: sp.Symbol, value: Fraction) -> str:
     return _call("assert", _call("=", f"|{variable(name)}|", _number(sp.Rational(value))))
+
+
+@lru_cache(maxsize=2**12)
+def _as_fraction(expression: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """The same hypotheses come back in question after question."""
+    top, bottom = sp.fraction(sp.together(expression))
+    return top, bottom
 
 
 class _OrZero(dict[sp.Symbol, Fraction]):
@@ -211,7 +219,7 @@ class Encoding:
 
     def _compare(self, difference: sp.Expr, relation: str) -> str:
         """Return `difference relation 0`, which is false where a denominator is zero."""
-        top, bottom = sp.fraction(sp.together(difference))
+        top, bottom = _as_fraction(difference)
         self.linear = self.linear and bottom.is_number and _is_linear(top)
         numerator = self._polynomial(top)
         denominator = self._polynomial(bottom)

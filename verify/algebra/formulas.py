@@ -234,7 +234,7 @@ def linear_parts(expression: sp.Expr, unknowns: Collection[sp.Symbol]) -> dict[s
     return {unknown: scale * coefficient for unknown, coefficient in parts.items()}
 
 
-_OPERATIONS: dict[type, Callable[..., Number]] = {
+OPERATIONS: dict[type, Callable[..., Number]] = {
     sp.Add: lambda *terms: sum(terms[1:], terms[0]),
     sp.Mul: lambda *factors: math.prod(factors[1:], start=factors[0]),
     sp.Pow: exact.power,
@@ -261,6 +261,6 @@ def evaluate(expression: sp.Expr, values: Values) -> Number:
         if (side := exact.sign(evaluate(expression.args[0], values))) is None:
             raise Undefined("a condition is too close to call")
         return evaluate(expression.args[1 if side >= 0 else 2], values)
-    if expression.func not in _OPERATIONS:
+    if expression.func not in OPERATIONS:
         raise Undefined(f"{expression} is not a real number")
-    return _OPERATIONS[expression.func](*(evaluate(part, values) for part in expression.args))
+    return OPERATIONS[expression.func](*(evaluate(part, values) for part in expression.args))

@@ -16,7 +16,7 @@ from triply.common.errors import InputError
 from .exact import Undefined
 from .formulas import Condition, choice_needs, less, needs, power_needs, symbol
 from .functions import Choice, ceil, floor, log
-from .scope import PLAIN, Calls, Formula, Range, Scope
+from .scope import PLAIN, Calls, Formula, Range, Relation, Scope
 from .tokens import MAX_DEPTH, RELATIONS, SUPERSCRIPTS, Token, is_call, plain_name, tokens
 
 MAX_EXPONENT = 64
@@ -96,7 +96,9 @@ class _Parser:
         while sign := self.take("+", "-"):
             token, right = self.next, self.product()
             self.require_alike(left, right, token, "added to")
-            left = self.joined(sp.Add if sign == "+" else lambda a, b: a - b, (left, right))
+            left = self.joined(sp.Add if sign == "+" else lambda a, b: a - b, (left, right)).written_as(
+                sign, left, right
+            )
         return left
 
     def written(self, first: int, end: int) -> str:
@@ -110,7 +112,8 @@ class _Parser:
             right = self.signed()
             if left.is_vector and right.is_vector and sign != "/":
                 self.fail("two vectors cannot be multiplied; write dot(u, v)")
-            left = self.joined(sp.Mul, (left, self.power(right, Formula(sp.S.NegativeOne)) if sign == "/" else right))
+            factor = self.power(right, Formula(sp.S.NegativeOne)) if sign == "/" else right
+            left = self.joined(sp.Mul, (left, factor)).written_as(sign or "*", left, right)
         return left
 
     def multiplies(self, divisor_at: int | None) -> bool:
@@ -133,7 +136,7 @@ class _Parser:
             self.fail(f"the nesting passes the limit of {MAX_DEPTH}")
         if sign := self.take("+", "-", "√"):
             value = self.signed() if sign != "√" else self.power(self.unbracketed(), Formula(sp.S.Half))
-            value = self.joined(lambda a: -a, [value]) if sign == "-" else value
+            value = self.joined(lambda a: -a, [value]).written_as("neg", value) if sign == "-" else value
         else:
             value = self.atom()
             if self.next.kind == "superscript":
@@ -165,6 +168,7 @@ class _Parser:
             self.fail(f"a number in an exponent should be rational, and at most {MAX_EXPONENT} in size")
         base = base._replace(size=base.size * max(1, int(sp.ceiling(reach))))
         power = self.build(sp.Pow, base, exponent, only_if=power_needs(base.expression, k, self.scope.wholes))
+        power = power.written_as("sqrt", base) if k == sp.S.Half else power.written_as("^", base, exponent)
         return power if k.is_Integer else power._replace(domain=power.domain + self.split_off(base, power))
 
     def split_off(self, base: Formula, power: Formula) -> tuple[Condition, ...]:
@@ -179,7 +183,9 @@ class _Parser:
         if opening := self.take(*_CLOSING):
             inner = self.sum()
             self.expect(_CLOSING[opening])
-            return self.build(_AROUND[opening], inner) if opening in _AROUND else inner
+            if opening not in _AROUND:
+                return inner.written_as("()", inner)
+            return self.build(_AROUND[opening], inner).written_as(_AROUND[opening].__name__.lower(), inner)
         if self.scope.calls and token.text in ("‖", "⟨", "∇"):
             return self.in_signs(self.scope.calls, token)
         if token.kind not in ("number", "name"):
@@ -219,7 +225,9 @@ class _Parser:
         value = calls.apply(name, parts)
         if isinstance(value, str):
             self.fail(value, token)
-        return self.joined(lambda *_: value.expression, parts)._replace(is_vector=value.is_vector)
+        return (
+            self.joined(lambda *_: value.expression, parts)._replace(is_vector=value.is_vector).written_as(name, *parts)
+        )
 
     def in_signs(self, calls: Calls, token: Token) -> Formula:
         """Read ‖u‖, ⟨u, v⟩ or ∇f(x)."""
@@ -258,7 +266,7 @@ class _Parser:
         if name == "exp" and any(abs(number) > 1000 for number in parts[0].expression.atoms(sp.Rational)):
             self.fail("a number within exp may be at most 1000 in size", token)
         only_if = (less(0, parts[0].expression),) if name in ("log", "ln") else ()
-        return self.build(_FUNCTIONS[name], *parts, only_if=only_if)
+        return self.build(_FUNCTIONS[name], *parts, only_if=only_if).written_as(name, *parts)
 
     def choice(self) -> Formula:
         """Read the three parts of `if(condition, a, b)`."""
@@ -269,7 +277,8 @@ class _Parser:
         value = self.sum()
         self.expect(",")
         otherwise = self.sum()
-        for test, size in reversed(tests):
+        for relation in reversed(tests):
+            test, size = relation.condition, relation.left.size + relation.right.size
             has_vectors = any(self.scope.formulas.get(name.name, value).is_vector for name in test.gap.free_symbols)
             if has_vectors and test.relation == "=":
                 self.fail("a choice cannot test an equation with vectors in it")
@@ -313,7 +322,7 @@ class _Parser:
         value = scope.sequences.over_range(kind, body, span)
         return self.fail(value, token) if isinstance(value, str) else self.build(lambda same: same, value)
 
-    def relations(self) -> list[Condition]:
+    def relations(self) -> list[Relation]:
         """Read a chain, whose first side may be several expressions as in `a, b > 0`."""
         lefts = [self.sum()]
         while self.take(","):
@@ -322,10 +331,10 @@ class _Parser:
                 self.fail("only names may share a relation, as in a, b > 0; and a decimal has a point")
         if self.take("∈"):
             return self.interval(lefts)
-        return [condition for condition, _ in self.chain(lefts)]
+        return self.chain(lefts)
 
-    def chain(self, lefts: list[Formula]) -> list[tuple[Condition, int]]:
-        """Read the rest of `1 < a <= 2`, and return each relation with its size."""
+    def chain(self, lefts: list[Formula]) -> list[Relation]:
+        """Read the rest of `1 < a <= 2`."""
         found = []
         if self.next.text not in RELATIONS:
             self.expect("<=")
@@ -335,11 +344,11 @@ class _Parser:
                 self.require_alike(left, right, token, "compared with")
                 if (left.is_vector or right.is_vector) and relation != "=":
                     self.fail("vectors have no order; use norm or dot", token)
-            found += [(_related(left, relation, right), left.size + right.size) for left in lefts]
+            found += [_related(left, relation, right) for left in lefts]
             lefts = [right]
         return found
 
-    def interval(self, members: list[Formula]) -> list[Condition]:
+    def interval(self, members: list[Formula]) -> list[Relation]:
         opening = self.take("(", "[") or self.fail("expected an interval, such as (0, 1]")
         low = self.sum()
         self.expect(",")
@@ -350,10 +359,9 @@ class _Parser:
         return found + [_related(member, "<" if closing == ")" else "<=", high) for member in members if high]
 
 
-def _related(left: Formula, relation: str, right: Formula) -> Condition:
+def _related(left: Formula, relation: str, right: Formula) -> Relation:
     low, high = (right, left) if ">" in relation else (left, right)
-    domain = tuple(dict.fromkeys(left.domain + right.domain))
-    return Condition(low.expression, relation.replace(">", "<"), high.expression, domain)
+    return Relation(low, relation.replace(">", "<"), high)
 
 
 def parse_formula(source: str, scope: Scope = PLAIN) -> Formula:
@@ -364,11 +372,15 @@ def parse_formula(source: str, scope: Scope = PLAIN) -> Formula:
     return formula
 
 
-def parse_conditions(source: str, scope: Scope = PLAIN) -> list[Condition]:
+def parse_relations(source: str, scope: Scope = PLAIN) -> list[Relation]:
     """Read relations, which may be chained as in `1 < a <= 2` and joined by commas or `and`."""
     parser = _Parser(source, scope)
-    conditions = parser.relations()
+    relations = parser.relations()
     while parser.take(",", "and"):
-        conditions += parser.relations()
+        relations += parser.relations()
     parser.expect("")
-    return conditions
+    return relations
+
+
+def parse_conditions(source: str, scope: Scope = PLAIN) -> list[Condition]:
+    return [relation.condition for relation in parse_relations(source, scope)]

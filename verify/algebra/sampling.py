@@ -39,6 +39,7 @@ class Sampler:
             if condition.relation == "=" and free:
                 name = condition.left if condition.left in free else free[-1]
                 self.pinned[name] = edges[name]
+        self._inputs = {name: formula.free_symbols for name, formula in self.pinned.items()}
 
     def _edges(self, condition: Condition) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
         for name in self.names:
@@ -58,10 +59,12 @@ class Sampler:
 
     def _changed(self, point: Point, name: sp.Symbol, value: Fraction) -> Point | None:
         """Change one value of a point that meets the conditions, if it then still does."""
-        changed = point | {name: value}
+        changed, moved = point | {name: value}, {name}
         for pinned, formula in (*self.pinned.items(), *self.pinned.items()):  # one may depend on a later one
-            changed[pinned] = round_down(evaluate(formula, changed))
-        touched = [one for one in self.conditions if not one.symbols.isdisjoint((name, *self.pinned))]
+            if pinned == name or not moved.isdisjoint(self._inputs[pinned]):
+                changed[pinned] = round_down(evaluate(formula, changed))
+                moved.add(pinned)
+        touched = [one for one in self.conditions if not one.symbols.isdisjoint(moved)]
         return changed if self._meets(changed, touched) else None
 
     def _round_value(self, point: Point, name: sp.Symbol, reach: int) -> Fraction:

@@ -10,12 +10,33 @@ from .formulas import Condition, Wholes
 
 
 class Formula(NamedTuple):
-    """An expression, the conditions under which it is defined, and a bound on its written-out size."""
+    """An expression, the conditions under which it is defined, and a bound on its written-out size.
+
+    sympy reorders and simplifies the expression, so the outermost `operation` and its `parts` are kept as written.
+    """
 
     expression: sp.Expr
     domain: tuple[Condition, ...] = ()
     size: int = 1
     is_vector: bool = False
+    operation: str = ""  # a sign, "()" or a function's name; empty for a name or a number
+    parts: tuple["Formula", ...] = ()
+
+    def written_as(self, operation: str, *parts: "Formula") -> "Formula":
+        return self._replace(operation=operation, parts=parts)
+
+
+class Relation(NamedTuple):
+    """A condition as it is written, with its smaller side on the left."""
+
+    left: Formula
+    sign: str
+    right: Formula
+
+    @property
+    def condition(self) -> Condition:
+        domain = tuple(dict.fromkeys(self.left.domain + self.right.domain))
+        return Condition(self.left.expression, self.sign, self.right.expression, domain)
 
 
 class Range(NamedTuple):

@@ -5,12 +5,13 @@ from typing import Any
 from ..recursion.reading.file import Source
 from .conclusion import conclude
 from .judge import Judge
+from .outcomes import TheoremResult
 from .reading import read_proof
 from .result import ProofResult
 
 
 def prove(source: Source, *, seconds: float = 20) -> ProofResult:
-    """Prove or refute each step of a proof file, and then its theorem.
+    """Prove or refute each step of a proof file, and then its theorems.
 
     `source` is a path, or a mapping laid out like the file. Each line gets the work that takes a typical core about
     `seconds`.
@@ -18,8 +19,10 @@ def prove(source: Source, *, seconds: float = 20) -> ProofResult:
     paper = read_proof(source)
     judge = Judge(paper, seconds)
     steps = [judge.step(line) for line in paper.steps]
-    theorem = conclude(judge, paper.theorem) if paper.theorem else None
-    return ProofResult(paper, tuple(steps), theorem, judge.unused([*steps, *filter(None, [theorem])]))
+    theorems: dict[str, TheoremResult] = {}
+    for theorem in paper.theorems:
+        theorems[theorem.id] = conclude(judge, theorem, theorems)
+    return ProofResult(paper, tuple(steps), tuple(theorems.values()), judge.unused([*steps, *theorems.values()]))
 
 
 def assert_proved(source: Source | None = None, **entries: Any) -> ProofResult:

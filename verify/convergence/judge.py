@@ -1,12 +1,13 @@
 """The verdict on one line: a quick proof, a small counterexample, a patient proof, then a larger counterexample."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..algebra.formulas import Condition, all_of, at_most
 from ..algebra.kernel import Failure, Kernel, Obligation, Proof
 from ..algebra.solver import Budget
+from ..recursion import RecursionResult, check_recursion
 from .certificate import Certificate
 from .counterexamples import Search
 from .facts import Cited
@@ -35,11 +36,12 @@ def conditions_of(lines: Iterable[Line]) -> list[Condition]:
 
 @dataclass
 class Judge:
-    """It keeps the results of the `earlier` steps."""
+    """It keeps the results of the `earlier` steps, but for those with assumptions of their own."""
 
     paper: Paper
     seconds: float
     earlier: dict[str, StepResult] = field(default_factory=dict)
+    _conditional: list[StepResult] = field(default_factory=list)
     _kernel: Kernel = field(default_factory=lambda: Kernel(patience=PATIENCE))
 
     def kernel(self, share: float = 1) -> Kernel:
@@ -51,6 +53,9 @@ class Judge:
         """Say so, unless some world certainly meets the assumptions."""
         setting, assumptions = self.paper.setting, self.paper.assumptions
         search = Search(setting, conditions_of(assumptions), self.kernel(0.4))
+        near_example = replace(search, hypotheses=[*search.hypotheses, *self.paper.example], kernel=self.kernel(0.4))
+        if self.paper.example and near_example.breaking(None, 1, slice(2)):
+            return None
         if search.breaking(None, 0.3, slice(2)):
             return None
         if Prover(setting, cited(assumptions), self.kernel(0.1)).prove([at_most(1, 0)], is_thorough=False):
@@ -82,14 +87,21 @@ class Judge:
         hypotheses = conditions_of(line for line in lines if not (is_all and line in implied))
         for is_thorough, patience, sizes in ((False, 0.2, slice(SMALL)), (True, 0.5, slice(None))):
             prover.kernel = replace(kernel, budget=kernel.budget.part(0.4 * kernel.budget.left))
-            if (proof := prover.prove(claim, is_thorough=is_thorough)) or is_quick:
+            proof = prover.prove(claim, is_thorough=is_thorough)
+            if not (proof or is_thorough):
+                prover.kernel = kernel
+                proof = prover.prove(claim, is_thorough=False) if prover.at_once(claim) else None
+            if proof or is_quick:
                 return proof
             part = kernel.budget.part(kernel.budget.left / (1 if is_thorough else 4))
             search = Search(setting, hypotheses, replace(kernel, budget=part), prover.doubtful)
-            open_goals = [goal for goal in claim if goal not in (stage.goal for stage in prover.stages)]
-            if found := next(filter(None, (search.breaking(goal, patience, sizes) for goal in open_goals)), None):
+            worlds = (search.breaking(goal, patience, sizes) for goal in prover.open_goals(claim))
+            if found := next(filter(None, worlds), None):
                 return found
         return None
+
+    def ended(self, recursion_file: Mapping[str, object], seconds: float) -> RecursionResult:
+        return check_recursion(recursion_file, seconds=seconds)
 
     def why_undecided(self, claim: Sequence[Condition]) -> str:
         setting = self.paper.setting
@@ -109,10 +121,19 @@ class Judge:
                 return proof
         return self.evidence(line.conditions, established)
 
+    def _from_cited_alone(self, line: Line) -> Proof[Certificate] | None:
+        """A step that cites what it needs of the constants is proved faster without the rest."""
+        cites = [one for one in self.established if one.id in (line.by or ())]
+        is_whole = line.by is not None and len(cites) == len(line.by) and self.on_constants(cites)
+        found = self.evidence(line.conditions, cites, 0.25, is_quick=True) if is_whole else None
+        return found if isinstance(found, Proof) else None
+
     def judged(self, line: Line) -> StepResult:
         """Return whether a line follows from what it cites, and whether it follows from the assumptions."""
         if self.why_empty:
             return StepResult(line, reason=self.why_empty)
+        if proof := self._from_cited_alone(line):
+            return StepResult(line, proof=proof, follows=True)
         established = self.established
         everything = [*self.paper.assumptions, *(one.line for one in self.earlier.values())]
         cites = (
@@ -145,7 +166,27 @@ class Judge:
             )
         return replace(result, follows=False if local else None, gap=local)
 
+    @cached_property
+    def preserved(self) -> tuple[StepResult, ...]:
+        """The verdict on the invariant at the next step, once the steps are judged. A step may have said just that."""
+        if self.paper.invariant is None:
+            return ()
+        line = self.paper.invariant.preserved
+        same = [one for one in self.established if set(line.conditions) <= set(one.conditions)]
+        proof = self.evidence(line.conditions, same, is_quick=True) if same else None
+        return (StepResult(line, proof, follows=True) if isinstance(proof, Proof) else self.judged(line),)
+
+    def _assuming(self, given: tuple[Line, ...]) -> "Judge":
+        """Return a judge for which a step's own assumptions are among the file's."""
+        usable = {one.id: one for one in self._conditional if set(one.line.given) <= set(given)}
+        paper = replace(self.paper, assumptions=(*self.paper.assumptions, *given))
+        return Judge(paper, self.seconds, self.earlier | usable, _kernel=self._kernel)
+
     def step(self, line: Line) -> StepResult:
+        if line.given:
+            by = line.by and (*line.by, *(one.id for one in line.given if one.id not in line.by))
+            self._conditional.append(replace(self._assuming(line.given).judged(line._replace(by=by)), line=line))
+            return self._conditional[-1]
         self.earlier[line.id] = self.judged(line)
         return self.earlier[line.id]
 

@@ -9,6 +9,7 @@ import sympy as sp
 from ..algebra import vectors
 from ..algebra.formulas import Condition, Wholes
 from ..algebra.kernel import Inapplicable
+from ..algebra.scope import Formula, Relation
 from .file import TheoremEntry
 
 
@@ -20,12 +21,18 @@ class Function(NamedTuple):
 
 
 class Line(NamedTuple):
-    """An assumption or a step. It holds for every outcome. `shown` is the same with the defined names left in."""
+    """An assumption or a step. It holds for every outcome. `shown` is the same with the defined names left in.
+
+    A step is claimed only where its own assumptions, those `given`, hold too.
+    """
 
     id: str
     conditions: tuple[Condition, ...]
     shown: tuple[Condition, ...]
     by: tuple[str, ...] | None = None
+    given: tuple["Line", ...] = ()
+    note: str = ""
+    written: tuple[Relation, ...] = ()  # what `shown` is made from
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,22 @@ class Sequence(NamedTuple):
 
 
 class Theorem(NamedTuple):
-    """`preserved` is what makes the invariant, which is among the assumptions, hold at the next step too."""
+    """A claim about some of the file's `sequences`. What it has `assumed` includes that of the theorems it cites."""
 
     entry: TheoremEntry
     sequences: Mapping[str, Sequence]
-    invariant: Line | None
-    preserved: Line | None
+    assumed: Mapping[str, str]
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+
+class Invariant(NamedTuple):
+    """It is among the assumptions. `preserved` says that it holds at the next step too."""
+
+    assumed: Line
+    preserved: Line
 
 
 @dataclass(frozen=True)
@@ -79,7 +96,12 @@ class Paper:
     setting: Setting
     assumptions: tuple[Line, ...]
     steps: tuple[Line, ...]
-    theorem: Theorem | None
+    sequences: Mapping[str, Sequence]
+    theorems: tuple[Theorem, ...]
+    invariant: Invariant | None
+    defined: Mapping[sp.Symbol, Formula]  # each definition as it is written, with the other defined names left in
+    quantities: Mapping[str, Formula]  # and each sequence's `now`
+    example: tuple[Condition, ...] = ()  # where to look first for a world that meets the assumptions
 
 
 def as_scalar(setting: Setting, condition: Condition) -> Condition:

@@ -7,8 +7,8 @@ from typing import Literal
 from ..algebra.kernel import Proof
 from ..recursion import RecursionResult
 from .certificate import Certificate
+from .file import THEOREM
 from .model import Line
-from .reading import THEOREM
 from .worlds import Counterexample
 
 Verdict = Literal["proved", "refuted", "undecided"]

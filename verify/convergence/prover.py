@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -12,11 +13,12 @@ from ..algebra.formulas import Condition, at_most
 from ..algebra.functions import Choice
 from ..algebra.kernel import Direct, Failure, Inapplicable, Kernel, Obligation, Proof
 from ..algebra.sampling import Point
+from ..algebra.vectors import Norm
 from . import candidates
 from .candidates import Candidates, unsquared
 from .certificate import STAGE, Certificate, Checker, Elimination, Leaf, Method, Split, Stage
 from .detours import Detour, bounds_on_powers, detours
-from .facts import Cited, Fact
+from .facts import Cited, Fact, Square
 from .model import Setting
 from .sums import Case, Sum
 
@@ -199,6 +201,19 @@ class Prover:
         if any(self._by_detour(goal, way, depth, is_thorough=is_thorough) for way in ways):
             return True
         return self._directly(goal, is_thorough=is_thorough)
+
+    def at_once(self, claim: Sequence[Condition]) -> bool:
+        """Give each open goal to the solver as it stands, and return whether none is left. It leaves no sum to read."""
+        with suppress(Inapplicable, Undefined):
+            for goal in self.open_goals(claim):
+                near = self._candidates(goal)
+                squares = [Square(norm.args[0]) for norm in near.goal.gap.atoms(Norm) if goal.left == 0]
+                leaf = Leaf("moments", tuple((fact, None) for fact in near.with_means([*near.cited, *squares])))
+                self._stage(goal, leaf if self._holds(goal, Case(), leaf, 0.1) else None)
+        return not self.open_goals(claim)
+
+    def open_goals(self, claim: Sequence[Condition]) -> list[Condition]:
+        return [goal for goal in claim if goal not in (stage.goal for stage in self.stages)]
 
     def _needed(self, claim: Sequence[Condition]) -> Certificate:
         """Return the certificate without the stages and the equations that it does not use."""

@@ -5,26 +5,28 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import sympy as sp
 
-from triply.common.errors import InputError, located, suggestion
+from triply.common.errors import InputError, located
 from triply.common.files import read_toml
 
 from ..algebra.definitions import define
 from ..algebra.formulas import Condition, at_most, symbol
 from ..algebra.from_latex import from_latex, is_latex, with_backslashes
-from ..algebra.parser import parse_conditions, parse_formula
+from ..algebra.parser import parse_conditions, parse_formula, parse_relations
 from ..algebra.scope import Formula, Scope
 from ..algebra.spelling import Usage, refuse_misreadings
 from ..algebra.tokens import is_call, names_in, plain_name, require_short, shared_ranges, tokens
 from ..algebra.vectors import Dot, Gradient, Mean, Norm, Value, point
 from ..recursion.reading.file import Source
-from .file import MAX_POINTS, ProofFile, SequenceEntry, TheoremEntry
-from .model import Function, Line, Paper, Sequence, Setting, Theorem, points_of
+from .citations import check_steps, read_theorems, shared
+from .file import INVARIANT, MAX_POINTS, THEOREM, ProofFile, SequenceEntry, StepEntry
+from .model import Function, Invariant, Line, Paper, Sequence, Setting, points_of
 
-THEOREM, INVARIANT = "theorem", "invariant"  # the ids of these two
 T = symbol("t")
+Key = TypeVar("Key")
 _ARGUMENTS = {"dot": (Dot, 2), "norm": (Norm, 1), "grad": (Gradient, 2), "E": (Mean, 1)}
 
 
@@ -105,15 +107,17 @@ class _Reader:
         """Yield each formula of the file, with its place."""
         file = self.file
         yield from ((f"assume.{key}", text) for key, text in file.assume.items())
+        yield from [("example", file.example)] if file.example else []
         yield from ((f"define.{key}", text) for key, text in file.define.items())
         yield from ((f"step {step.id}", step.claim) for step in file.steps)
+        yield from ((f"step {step.id}, {key}", text) for step in file.steps for key, text in step.assume.items())
         for name, entry in file.functions.items():
             yield from ((f"functions.{name}", text) for text in (entry.convex, entry.smooth) if text is not None)
         for name, sequence in file.sequences.items():
             yield from ((f"sequences.{name}", text) for text in (sequence.now, sequence.next) if text is not None)
 
     def _refuse_clashes(self, defined: list[str]) -> None:
-        roles = [*self.vectors, *self.functions, *defined, *(["t"] if self.file.theorem else [])]
+        roles = [*self.vectors, *self.functions, *defined, *(["t"] if self.file.all_theorems else [])]
         for name in roles:
             if roles.count(name) > 1 or (name in self.functions and name in _ARGUMENTS):
                 raise InputError(f"{name} has two roles; a vector, a function and a definition need different names")
@@ -148,19 +152,19 @@ class _Reader:
 
     @property
     def wholes(self) -> dict[sp.Symbol, int | None]:
-        theorem = self.file.theorem
-        if theorem is None:
+        if not self.file.all_theorems:
             return {}
-        horizon = {symbol(_name("theorem.horizon", theorem.horizon)): 1} if theorem.horizon else {}
-        return {T: 1 if theorem.start is None else theorem.start, **horizon}
+        start, horizon = shared(self.file, "start"), shared(self.file, "horizon")
+        ends = {symbol(_name("theorem.horizon", horizon)): 1} if horizon else {}
+        return {T: 1 if start is None else start, **ends}
 
-    def line(self, where: str, id: str, source: str, by: Iterable[str] | None = None) -> Line:
+    def line(self, where: str, id: str, source: str) -> Line:
         with located(where):
             text = self.texts[source]
-            conditions, shown = (tuple(parse_conditions(text, scope)) for scope in (self.scope, self.as_written))
+            conditions, written = tuple(parse_conditions(text, self.scope)), parse_relations(text, self.as_written)
             for first, last in shared_ranges(text):
                 raise InputError(f"'{first}, {last}' may share a range, or be in two relations; join two with 'and'")
-        return Line(id, conditions, shown, None if by is None else tuple(by))
+        return Line(id, conditions, tuple(one.condition for one in written), written=tuple(written))
 
     def number(self, where: str, source: str) -> Formula:
         with located(where):
@@ -184,24 +188,17 @@ class _Reader:
             background += [replace(at_most(low, smooth), domain=domain) for low in lows]
         return Setting(vectors, random, functions, tuple(dict.fromkeys(background)), self.wholes, self.definitions)
 
-    def steps(self, assumed: Collection[str]) -> Iterator[Line]:
-        ids = [step.id for step in self.file.steps]
-        for place, step in enumerate(self.file.steps):
-            where, citable = f"step {step.id}", [*assumed, *self.functions, *ids[:place]]
-            if step.id in (*assumed, *ids[:place], THEOREM):
-                raise InputError(f"{where}: its id is taken")
-            for cited in step.by or ():
-                if cited not in citable:
-                    fault = (
-                        "which does not come before it"
-                        if cited in ids
-                        else f"which is unknown; {suggestion(cited, citable)}"
-                    )
-                    raise InputError(f"{where}: it cites {cited}, {fault}")
-            line = self.line(where, step.id, step.claim, step.by)
-            if any(condition.relation == "!=" for condition in line.conditions):
-                raise InputError(f"{where}: it should be an inequality or an equation")
-            yield line
+    def written(self, names: Iterable[Key], sources: Iterable[str]) -> dict[Key, Formula]:
+        pairs = zip(names, sources, strict=False)
+        return {name: parse_formula(self.texts[source], self.as_written) for name, source in pairs}
+
+    def step(self, entry: StepEntry) -> Line:
+        where = f"step {entry.id}"
+        line = self.line(where, entry.id, entry.claim)
+        if any(condition.relation == "!=" for condition in line.conditions):
+            raise InputError(f"{where}: it should be an inequality or an equation")
+        given = tuple(self.line(f"{where}, {key}", key, text) for key, text in entry.assume.items())
+        return line._replace(by=entry.by, given=given, note=entry.note)
 
     def _invariant(self, source: str, sequences: Mapping[str, Sequence], shift: int) -> tuple[Condition, ...]:
         """Read a relation among terms at t as one among the quantities themselves, at this step or the next."""
@@ -223,22 +220,23 @@ class _Reader:
             raise InputError(f"{where}: with a next, now should be known before the step; put it under E")
         return Sequence(now, None if given.next is None else self.number(where, given.next).expression)
 
-    def theorem(self, entry: TheoremEntry, setting: Setting) -> Theorem:
-        given = self.file.sequences.items()
-        sequences = {_name("sequences", name): self._sequence(name, one, setting) for name, one in given}
-        if not sequences:
-            raise InputError("theorem: it needs [sequences]")
-        citable = [*self.file.assume, *(step.id for step in self.file.steps)]
-        for cited in entry.cites:
-            if cited not in citable:
-                raise InputError(f"theorem: it cites {cited}, which is unknown; {suggestion(cited, citable)}")
-        if entry.invariant is None:
-            return Theorem(entry, sequences, None, None)
+    def sequences(self, setting: Setting) -> dict[str, Sequence]:
+        if self.file.all_theorems and not self.file.sequences:
+            raise InputError(f"{THEOREM}: it needs [sequences]")
+        given = self.file.sequences.items() if self.file.all_theorems else ()
+        return {_name("sequences", name): self._sequence(name, one, setting) for name, one in given}
+
+    def invariant(self, sequences: Mapping[str, Sequence]) -> Invariant | None:
+        sources = [entry.invariant for entry in self.file.all_theorems if entry.invariant is not None]
+        if not sources:
+            return None
+        if len(sources) > 1:
+            raise InputError("theorems: only one may have an invariant; the others can use it too")
+        if INVARIANT in self.file.assume:
+            raise InputError(f"assume.{INVARIANT}: its name is taken by the theorem's invariant")
         with located("theorem.invariant"):
-            now, following = (self._invariant(entry.invariant, sequences, shift) for shift in (0, 1))
-        return Theorem(
-            entry, sequences, Line(INVARIANT, now, now), Line("the invariant at t + 1", following, following)
-        )
+            now, following = (self._invariant(sources[0], sequences, shift) for shift in (0, 1))
+        return Invariant(Line(INVARIANT, now, now), Line("the invariant at t + 1", following, following))
 
     def refuse_misspellings(self, lines: Iterable[Line]) -> None:
         sides = {side.name for line in lines for one in line.shown for side in (one.left, one.right) if side.is_Symbol}
@@ -257,15 +255,21 @@ def read_proof(source: Source) -> Paper:
     reader = _Reader(file)
     setting = reader.setting()
     assumptions = [reader.line(f"assume.{key}", key, text) for key, text in file.assume.items()]
-    theorem = reader.theorem(file.theorem, setting) if file.theorem else None
-    if theorem and theorem.invariant:
-        if INVARIANT in file.assume:
-            raise InputError(f"assume.{INVARIANT}: its name is taken by the theorem's invariant")
-        assumptions.append(theorem.invariant)
-    steps = tuple(reader.steps([line.id for line in assumptions]))
+    sequences = reader.sequences(setting)
+    invariant = reader.invariant(sequences)
+    assumptions += [invariant.assumed] if invariant else []
+    assumed = [line.id for line in assumptions]
+    check_steps(file, assumed, reader.functions)
+    steps = tuple(map(reader.step, file.steps))
+    theorems = read_theorems(file, assumed, sequences)
     reader.refuse_misspellings(assumptions)
-    conditions = [one for line in (*assumptions, *steps) for one in line.conditions]
+    conditions = [one for line in (*assumptions, *steps) for part in (line, *line.given) for one in part.conditions]
     for name in setting.functions:
         if len(points_of(name, conditions)) > MAX_POINTS:
             raise InputError(f"functions.{name}: it is used at more than {MAX_POINTS} points")
-    return Paper(file.title, setting, tuple(assumptions), steps, theorem)
+    example = reader.line("example", "example", file.example).conditions if file.example else ()
+    defined = reader.written(reader.definitions, file.define.values())
+    quantities = reader.written(sequences, (entry.now for entry in file.sequences.values()))
+    return Paper(
+        file.title, setting, tuple(assumptions), steps, sequences, theorems, invariant, defined, quantities, example
+    )

@@ -34,16 +34,21 @@ Section = tuple[str, list[str]]  # a heading, and the lines under it
 
 @dataclass(frozen=True)
 class ProofResult:
-    """The verdict on each step and on the `theorem`. `unused` has the assumptions that no proof needed."""
+    """The verdict on each step and on each theorem. `unused` has the assumptions that no proof needed."""
 
     paper: Paper
     steps: tuple[StepResult, ...]
-    theorem: TheoremResult | None
+    theorems: tuple[TheoremResult, ...]
     unused: tuple[str, ...]
 
     @property
+    def theorem(self) -> TheoremResult | None:
+        """The last one."""
+        return self.theorems[-1] if self.theorems else None
+
+    @property
     def _results(self) -> list[StepResult | TheoremResult]:
-        return [*self.steps, *filter(None, [self.theorem])]
+        return [*self.steps, *self.theorems]
 
     def __getitem__(self, id: str) -> StepResult | TheoremResult:
         return {result.id: result for result in self._results}[id]
@@ -75,20 +80,26 @@ class ProofResult:
             yield words.prose(step.reason)
 
     def _section(self, words: Wording, step: StepResult) -> Section:
-        return f"{words.prose(step.id)}, {step.verdict}", [words.all(step.line.shown), *self._evidence(words, step)]
+        line = step.line
+        given = [f"if {words.all(one.shown)}" for one in line.given]
+        note = [words.prose(line.note)] if line.note else []
+        lines = [", ".join([words.all(line.shown), *given]), *note, *self._evidence(words, step)]
+        return f"{words.prose(step.id)}, {step.verdict}", lines
 
     def _of_theorem(self, words: Wording, theorem: TheoremResult) -> Iterator[str]:
-        stated = self.paper.theorem
-        for name, sequence in stated.sequences.items() if stated else ():
+        stated = next(one for one in self.paper.theorems if one.id == theorem.id)
+        invariant = self.paper.invariant
+        yield from [words.prose(stated.entry.note)] if stated.entry.note else []
+        for name, sequence in stated.sequences.items():
             yield f"{words.math(Term(name, T))} is the mean, over the whole past, of {words.math(sequence.now)}"
-        if stated and stated.invariant:
-            yield f"the invariant {words.all(stated.invariant.shown)} is assumed at the first step"
+        if invariant:
+            yield f"the invariant {words.all(invariant.assumed.shown)} is assumed at the first step"
         if theorem.recursion and (constants := theorem.recursion.system.parameters):
             yield f"the same at every step: {words.all(constants, ', ')}"
         if theorem.inherits:
             yield f"it rests on {words.prose(', '.join(theorem.inherits))}, which is not proved"
         for line in theorem.lines:
-            if line.verdict != "proved" or (stated and line.line == stated.preserved):
+            if line.verdict != "proved" or (invariant and stated.entry.invariant and line.line == invariant.preserved):
                 heading, lines = self._section(words, line)
                 yield from (f"{heading}: {lines[0]}", *lines[1:])
         yield from [words.prose(theorem.reason)] if theorem.reason else []
@@ -108,8 +119,8 @@ class ProofResult:
         words = Wording(self.paper, as_latex)
         found = [(words.prose(self.paper.title or "Read as"), [*words.setting(), _LEGEND])]
         found += [self._section(words, step) for step in self.steps]
-        if self.theorem:
-            found.append((f"{self.theorem.id}, {self.theorem.verdict}", list(self._of_theorem(words, self.theorem))))
+        for theorem in self.theorems:
+            found.append((f"{words.prose(theorem.id)}, {theorem.verdict}", list(self._of_theorem(words, theorem))))
         return [*found, (self.verdict.capitalize(), list(self._summary(words)))]
 
     def __str__(self) -> str:
@@ -158,5 +169,5 @@ class ProofResult:
     def write_smtlib(self, folder: str | Path) -> list[Path]:
         """Write each closed obligation as an SMT-LIB script, in place of those of any earlier run."""
         proofs = [proof for one in self._results for proof in one.proofs]
-        of_recursion = self.theorem.recursion.scripts if self.theorem and self.theorem.recursion else []
+        of_recursion = [script for one in self.theorems if one.recursion for script in one.recursion.scripts]
         return write_scripts([*(script for proof in proofs for script in proof.scripts), *of_recursion], Path(folder))

@@ -5,7 +5,8 @@ keeps the programs feasible, until the weights are settled. The squares come fro
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from .semidefinite import Layout, Program
 
 SECONDS_A_PROGRAM, SECONDS_A_CONDITION = 0.001, 0.004
 MAX_FACTS = 14  # in one sum
+MAX_BULK = 30_000  # sympy's gcd works on numbers with about this many digits, and no budget can stop it
 
 Column = Mapping[int, sp.Expr]  # a row → its entry
 Affine = Any  # in the weights, over the field of the parameters
@@ -96,6 +98,10 @@ class Problem:
                 yield from filter(None, [_Symbolic(self, used).solved()])
 
 
+class _TooBulky(Exception):
+    """The weights have too many parameters, to too high powers."""
+
+
 class _Symbolic:
     """The weights of some facts, as they are settled one by one."""
 
@@ -139,10 +145,18 @@ class _Symbolic:
                 count += 1
         return count
 
+    def _require_small(self, affines: Iterable[Affine]) -> None:
+        """Count the monomials that a dense polynomial with the coefficients' highest degrees would have."""
+        ratios = [ratio for affine in affines for ratio in affine.values()] if self.field.is_FractionField else []
+        degrees = [part.degrees() for ratio in ratios for part in (ratio.numer, ratio.denom)]
+        if math.prod(1 + max(column) for column in zip(*degrees, strict=True)) > MAX_BULK:
+            raise _TooBulky
+
     def _impose(self, conditions: Sequence[Affine]) -> None:
         """Settle one weight for each condition, dividing by what is least likely to be 0."""
         conditions = list(conditions)
         while conditions := [one for one in conditions if not one.is_ground]:
+            self._require_small([*conditions, *self.rows])
             choices = [(one, unknown) for one in conditions for unknown in self.unknowns if one.coeff(unknown)]
             one, unknown = min(choices, key=lambda pair: (self._vanishes(pair[0].coeff(pair[1])), len(pair[0])))
             value = unknown - one.quo_ground(one.coeff(unknown))
@@ -218,6 +232,7 @@ class _Symbolic:
     def _squares(self, block: list[list[int]]) -> list[tuple[sp.Expr, list[sp.Expr]]] | None:
         matrix, found = self._matrix(block), []
         while pivots := [i for i, line in enumerate(matrix) if line[i]]:
+            self._require_small(itertools.chain(*matrix))
             ratios = {i: [self._constant(entry) / self._constant(matrix[i][i]) for entry in matrix[i]] for i in pivots}
             pivot = min(pivots, key=lambda i: self._awkwardness(ratios[i]))
             size = self._constant(matrix[pivot][pivot])
@@ -230,9 +245,12 @@ class _Symbolic:
         return poles, sum(sp.count_ops(self._expression(ratio)) for ratio in ratios)
 
     def solved(self) -> Squares | None:
-        if not self._settle():
+        try:
+            if not self._settle():
+                return None
+            blocks = list(map(self._squares, self.problem.layout.blocks))
+        except _TooBulky:
             return None
-        blocks = list(map(self._squares, self.problem.layout.blocks))
         weights = {
             fact: self._expression(self._constant(weight)) for fact, weight in zip(self.used, self.weights, strict=True)
         }

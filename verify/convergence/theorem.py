@@ -18,10 +18,10 @@ from ..algebra.printing import text
 from ..algebra.tidying import Rationalised
 from ..algebra.vectors import Dot, Mean, Norm, Value
 from ..recursion.system import System
-from ..recursion.terms import Term
+from ..recursion.terms import Ranged, Term
 from .certificate import Checker
 from .lowering import monomials
-from .model import Paper, Theorem
+from .model import Line, Paper, Theorem
 from .reading import T
 
 ZERO, ONE = sp.S.Zero, sp.S.One
@@ -53,7 +53,7 @@ class Bridge:
 
     def unshifted(self) -> str | None:
         """Return a sequence whose `next` has its factors at t, where it should have them at t + 1."""
-        for name, (now, following) in self.theorem.sequences.items():
+        for name, (now, following) in self.paper.sequences.items():
             if following is not None and self._factors(now, 1) != self._factors(now) == self._factors(following):
                 return name
         return None
@@ -63,7 +63,7 @@ class Bridge:
         """The names that may depend on the past. Each other one is a constant, the same at every step."""
         setting = self.paper.setting
         found = {*setting.vectors, *setting.random, *setting.functions}
-        for now, following in self.theorem.sequences.values():
+        for now, following in self.paper.sequences.values():
             found |= {now} if now.is_Symbol else set()
             changed = set() if following is None else self._factors(now, 1) ^ self._factors(following)
             found.update(*(factor.free_symbols for factor in changed))
@@ -132,6 +132,9 @@ class Bridge:
                 yield Condition(
                     left, "=" if is_equation else "<=", sp.Add(*(scale * part for part, scale in parts.items()))
                 )
+        literal = step.at({quantity: term for term, quantity in self.meanings.items()})
+        if literal != step and self.is_constant(literal.symbols):  # such as one with a maximum in it
+            yield literal
 
     def concavity(self, relation: Condition, known: tuple[Condition, ...]) -> Iterator[Obligation]:
         """Yield what lets a relation pass to the means over the whole past. With nothing random, any relation does."""
@@ -157,17 +160,16 @@ class Bridge:
             else:
                 raise Inapplicable(f"it is not concave in {text(product)}")
 
-    def constants(self, lines: Iterable[str]) -> list[Condition]:
-        """Return what these assumptions, and the functions' classes, say of the constants."""
-        assumed = [one for line in self.paper.assumptions if line.id in lines for one in line.conditions]
-        conditions = (*self.paper.setting.background, *assumed)
+    def constants(self, lines: Iterable[Line]) -> list[Condition]:
+        """Return what these lines, and the functions' classes, say of the constants."""
+        conditions = (*self.paper.setting.background, *(one for line in lines for one in line.conditions))
         return [
             one
             for one in dict.fromkeys(conditions)
             if one.symbols and self.is_constant(one.symbols) and not one.gap.has(*_QUANTITIES)
         ]
 
-    def file(self, relations: Sequence[Condition], constants: Iterable[Condition]) -> Mapping[str, object]:
+    def file(self, steps: Sequence[Ranged], constants: Iterable[Condition]) -> Mapping[str, object]:
         """Return the recursion file."""
         entry, setting = self.theorem.entry, self.paper.setting
         defined = {
@@ -182,14 +184,15 @@ class Bridge:
             "sequences": list(self.theorem.sequences),
             "index": T.name,
             "start": start,
-            "assume": [*map(str, stated), *entry.assume],
-            "step": [f"{relation} for {T} >= {start}" for relation in relations],
+            "assume": [*map(str, stated), *self.theorem.assumed.values()],
+            "step": [f"{one} for {T} >= {text(step.first)}" for step in steps for one in step.conditions],
             "define": defined,
         } | {key: value for key, value in given.items() if value}
 
-    def is_faithful(self, system: System, relations: Sequence[Condition]) -> bool:
-        """Return whether the recursion file was read as these relations, and has no name that depends on the past."""
+    def is_faithful(self, system: System, steps: Sequence[Ranged]) -> bool:
+        """Return whether the recursion file was read as these steps, and has no name that depends on the past."""
         read = [one for step in system.steps for one in step.conditions]
+        relations = [one for step in steps for one in step.conditions]
         return (
             len(read) == len(relations) and all(map(_are_same, read, relations)) and self.is_constant(system.parameters)
         )

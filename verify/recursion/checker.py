@@ -179,6 +179,13 @@ def check_recursion(source: Source, *, seconds: float = 20) -> RecursionResult:
     return replace(result, notes=reading.notes)
 
 
+def deduce(source: Source, *, seconds: float = 20) -> RecursionResult:
+    """Only try to prove the claim, for a caller who has a solution of the system. That spares the search for one."""
+    system = read_recursion(source).system
+    outcome = prove(Cases(system, Kernel(Budget(seconds), PATIENCE), examples=()), is_trimmed=False)
+    return RecursionResult(system, reason=outcome) if isinstance(outcome, str) else RecursionResult(system, outcome)
+
+
 def assert_recursion(source: Source | None = None, **entries: Any) -> RecursionResult:
     """Fail, with the counterexample or the reason, unless the claim is proved. Entries may be given as keywords."""
     __tracebackhide__ = True

@@ -198,7 +198,7 @@ class Prover:
         return None
 
 
-def prove(cases: Cases) -> Proof[Chain] | str:
+def prove(cases: Cases, *, is_trimmed: bool = True) -> Proof[Chain] | str:
     """Return a proof of a claim that leaves no constant open, or the reason why there is none."""
     prover, system = Prover(cases), cases.system
     try:
@@ -206,7 +206,8 @@ def prove(cases: Cases) -> Proof[Chain] | str:
             return undefined
         of_hints = prover.take_hints()
         if system.claim and prover.reaches(system.claim):
-            outcome = cases.kernel.prove(Chain(system, trimmed(cases, prover.lemmas)))
+            lemmas = trimmed(cases, prover.lemmas) if is_trimmed else tuple(prover.lemmas)
+            outcome = cases.kernel.prove(Chain(system, lemmas))
             return outcome.reason if isinstance(outcome, Failure) else outcome
     except (Undefined, Inapplicable) as error:
         return str(error)

@@ -95,9 +95,9 @@ class Meanings:
         return value._replace(domain=domain + value.domain)
 
     def _accumulated(self, kind: str, body: Formula, span: Range, discount: sp.Expr = sp.S.One) -> Formula:
-        expression, domain, size, _ = _at(body, span.variable, self.t)
-        sequence = Accumulation(kind, self.t, expression, span.first.expression, domain, discount)
-        return Formula(value_at(sequence, span.last.expression), (), 2 * size)
+        at_t = _at(body, span.variable, self.t)
+        sequence = Accumulation(kind, self.t, at_t.expression, span.first.expression, at_t.domain, discount)
+        return Formula(value_at(sequence, span.last.expression), (), 2 * at_t.size)
 
     def _written_out(self, kind: str, body: Formula, span: Range) -> Formula | None:
         length = sp.expand(span.last.expression - span.first.expression + 1)
