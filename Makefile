@@ -8,7 +8,7 @@ reproduce: .venv/has-core
 	$(BIN)/triply reproduce
 
 test: .venv/has-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-thorough: .venv/has-dev
 	$(BIN)/pytest -n 2 --hypothesis-profile=thorough

@@ -214,16 +214,17 @@ def figures(
 
 @app.command()
 def report(
-    out: Annotated[Path | None, Option(help="The file to write. Default: results/paper_checks.md.")] = None,
+    out: Annotated[Path | None, Option(help="Default: results/paper_checks.md, or results/erratum.tex.")] = None,
     figures: Annotated[Path, Option(help="The folder that holds the figures.")] = Path("results"),
+    latex: Annotated[bool, Option("--latex", help="Write an erratum in LaTeX instead. It has no figures.")] = False,
 ) -> None:
-    """Write paper_checks.md around figures that are already drawn."""
-    from triply.figures import DEFAULT_REPORT, write_report
+    """Write paper_checks.md around figures that are already drawn, or an erratum."""
+    from triply.figures import DEFAULT_ERRATUM, DEFAULT_REPORT, write_erratum, write_report
 
     from . import terminal
 
-    audit = write_report(out, figures)
-    terminal.say(f"Wrote {out or DEFAULT_REPORT}")
+    audit = write_erratum(out) if latex else write_report(out, figures)
+    terminal.say(f"Wrote {out or (DEFAULT_ERRATUM if latex else DEFAULT_REPORT)}")
     raise typer.Exit(not audit.as_expected)
 
 

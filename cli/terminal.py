@@ -17,6 +17,7 @@ COLOURS = {
     "proved": "green",
     "met": "green",
     "tested": "cyan",
+    "definition": "cyan",
     "refuted": "red",
     "broken": "red",
     "undecided": "yellow",

@@ -2,10 +2,11 @@ from .catalogue import FIGURES
 from .explorer import serve
 from .gallery import draw, require_image, save, save_figures
 from .presets import preset
-from .report.document import DEFAULT_REPORT, write_report
+from .report.document import DEFAULT_ERRATUM, DEFAULT_REPORT, write_erratum, write_report
 from .report.reproduction import Reproduction, reproduce
 
 __all__ = [
+    "DEFAULT_ERRATUM",
     "DEFAULT_REPORT",
     "FIGURES",
     "Reproduction",
@@ -16,5 +17,6 @@ __all__ = [
     "save",
     "save_figures",
     "serve",
+    "write_erratum",
     "write_report",
 ]

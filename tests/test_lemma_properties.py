@@ -1,5 +1,7 @@
 """Property tests of each inequality, in exact worlds that Hypothesis draws and on the engine's trajectories."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -8,15 +10,28 @@ from support import small
 
 from triply.simulations import simulate
 from triply.verify import STEPS
-from triply.verify.proof.judge import violation
-from triply.verify.supplement.worlds.search import WORLDS
+from triply.verify.supplement.checking import trials
+from triply.verify.supplement.hypotheses import are_met
+from triply.verify.supplement.judge import drawn_kind
+from triply.verify.supplement.moments import all_sides, needs_all_paths
+from triply.verify.supplement.witness import violation
 from triply.verify.supplement.worlds.strategies import scenes
 
 NAMED = set()
 
 
 def true_form(id):
-    return STEPS[id].repaired or STEPS[id].printed
+    return trials(STEPS[id])[-1].statement
+
+
+def check_in(scene, statement):
+    """Return whether it had any value there."""
+    found = list(all_sides(statement, scene))
+    for sides in found:
+        excess = float(sides.left - sides.right)
+        assert not sides.is_broken, (statement.id, str(violation(statement, scene)))
+        assert (abs(excess) if sides.condition.relation == "=" else excess) <= 1e-20  # no interval was too wide to tell
+    return bool(found)
 
 
 def holds(id):
@@ -24,12 +39,10 @@ def holds(id):
     statement = true_form(id)
     NAMED.add(statement)
 
-    @given(scenes(statement.worlds, whole_runs=statement.whole_runs))
+    @given(scenes(drawn_kind(statement, statement.hypotheses), whole_runs=needs_all_paths(statement)))
     def test(scene):
-        assume(WORLDS.meet(statement, scene))
-        left, right = statement.sides(scene)
-        assert violation(statement, scene) is None
-        assert float(left - right) <= 1e-20  # so no interval was too wide to tell
+        assume(are_met(statement.hypotheses, scene))
+        assume(check_in(scene, statement))
 
     return test
 
@@ -64,18 +77,38 @@ test_eq42_last_inequality = holds("eq42.count")
 test_c_t_is_at_most_theta = holds("ct")
 test_c_t_is_at_most_1_over_nu_with_an_offset = holds("ct.offset")
 
-OTHERS = {true_form(id): id for id in STEPS if true_form(id).sides and true_form(id) not in NAMED}
+
+def other_lines():
+    """Every other line and assumption of a proof that holds, under the kind of world that suits it."""
+    held = [trial.statement for step in STEPS.values() for trial in trials(step) if not trial.witnesses]
+    lines = [one for end in held for one in (end.assumptions if end.granted else end.ancestry)]
+    groups = defaultdict(list)
+    for line in dict.fromkeys(lines):
+        if line.has_worlds and line not in NAMED and "many-linear" not in line.hypotheses:
+            groups[drawn_kind(line, line.hypotheses), needs_all_paths(line)].append(line)
+    return groups
 
 
-@pytest.mark.parametrize("id", OTHERS.values())
-def test_every_other_statement_about_the_algorithm(id):
-    holds(id)()
+OTHERS = other_lines()
+
+
+@pytest.mark.parametrize(("kind", "whole_runs"), OTHERS)
+def test_every_other_line_and_assumption(kind, whole_runs):
+    had_values = set()
+
+    @given(scenes(kind, whole_runs=whole_runs))
+    def test(scene):
+        met = (line for line in OTHERS[kind, whole_runs] if are_met(line.hypotheses, scene))
+        had_values.update(line for line in met if check_in(scene, line))
+
+    test()
+    assert [line.id for line in OTHERS[kind, whole_runs] if line not in had_values] == []
 
 
 @given(scenes("no offset"))
 def test_eq42_first_inequality_holds_as_printed_with_one_kernel(scene):
     assume(scene.world.m == 1 and scene.t >= 2 and 1 <= scene.world.c <= 3)
-    assert violation(STEPS["eq42"].printed, scene) is None
+    assert violation(trials(STEPS["eq42"])[0].statement, scene) is None
 
 
 @st.composite

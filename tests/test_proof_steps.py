@@ -1,6 +1,7 @@
 """The checklist of the proof: `pytest -v tests/test_proof_steps.py`."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,11 +13,12 @@ from triply.simulations import Kernel, Loss
 from triply.simulations.model.problem import Design, Objective
 from triply.simulations.theory.optimum import find_optimum
 from triply.verify import STEPS, check
-from triply.verify.proof.judge import violation
-from triply.verify.supplement.hypotheses import AS_PRINTED, HYPOTHESES
+from triply.verify.supplement.hypotheses import STANDARDS, are_met
+from triply.verify.supplement.statements import statement
+from triply.verify.supplement.witness import violation
 from triply.verify.supplement.worlds.scenes import Scene
 from triply.verify.supplement.worlds.strategies import scenes
-from triply.verify.supplement.worlds.witnesses import MANY, PAIR
+from triply.verify.supplement.worlds.witnesses import MANY, WITNESSES
 from triply.verify.supplement.worlds.world import lin
 
 HOLD = [id for id, step in STEPS.items() if step.expected != "refuted"]
@@ -32,12 +34,15 @@ def test_holds(id):
 def test_fails_as_printed_and_is_repaired(id):
     (checked,) = check(id)
     assert checked.printed.verdict == "refuted" and checked.severity
-    assert len(checked.printed.witnesses) == max(1, len(checked.step.printed.witnesses))
-    assert checked.repaired.verdict == ("tested" if "Theorem A" in checked.repaired.statement.text else "proved")
+    assert len(checked.printed.witnesses) == max(1, len(checked.step.witnesses))
+    assert checked.repaired.verdict == "proved"
 
 
 # Worked out on paper, apart from the code.
 SIDES = {
+    "L5.2.first": [("3/2", "5/4")],
+    "R0": [("0", "-3")],
+    "A1.3.kernel": [("1/2", "1/4")],
     "eq36": [("335/48", "1/2")],
     "eq36.averaged": [("0", "-77/480")],
     "eq37": [("4", "5/2")],
@@ -61,14 +66,26 @@ def test_witness_values(id):
     np.testing.assert_allclose(found, [[float(Fraction(side)) for side in pair] for pair in SIDES[id]], rtol=1e-15)
 
 
+@pytest.mark.parametrize(("id", "sides"), [("eq36", ("3/16", "0")), ("coefficients", ("1", "1/2"))])
+def test_the_reports_small_examples(id, sides):
+    example = check(id)[0].example
+    assert (example.left, example.right) == tuple(map(Fraction, sides))
+
+
+def test_two_kernels_are_enough_to_break_36():
+    two = replace(lin(1, 2, 1), atoms=lin(4, 2, 1).atoms[:2], Cq=Fraction(3, 2))
+    scene = Scene.of_kernels(two, 1, 1)
+    assert are_met(STANDARDS["as printed"], scene) and violation(statement(STEPS["eq36"].printed), scene)
+
+
 @pytest.mark.parametrize(("id", "first"), [("eq46", 8), ("eq47", 44)])
 def test_first_failure_with_many_kernels(id, first):
-    assert next(t for t in range(1, 99) if violation(STEPS[id].printed, Scene(MANY, t))) == first
+    assert next(t for t in range(2, 99) if violation(statement(STEPS[id].printed), Scene(MANY, t))) == first
 
 
 def test_the_main_witness_meets_all_that_the_authors_could_ask():
-    names = (*AS_PRINTED, "threshold", "small-alpha", "c-at-least-1", "c-at-most-3", "loose-floor")
-    assert all(HYPOTHESES[name].met(Scene(MANY, 1)) for name in names)
+    names = (*STANDARDS["as printed"], "threshold", "small-alpha", "c-at-least-1", "c-at-most-3", "loose-floor")
+    assert are_met(names, Scene(MANY, 1))
 
 
 @pytest.mark.parametrize("world", [lin(4, 2, 3), lin(3, math.inf, 2), lin(1, 2, 7)], ids=lambda world: world.name)
@@ -83,7 +100,7 @@ def test_the_rate_record_uses_the_worlds_recursion():
 
 
 def test_the_pair_world_has_its_described_loss():
-    assert float(PAIR.world.intercepts[0]) == -2
+    assert float(WITNESSES["pair"].world.intercepts[0]) == -2
 
 
 @settings(max_examples=10)
@@ -108,17 +125,10 @@ def test_a_worlds_optimum_is_the_numerical_one(scene):
 @pytest.mark.parametrize("whole_runs", [False, True])
 def test_the_strategies_reach_several_kernels_unequal_weights_and_noisy_features(kind, whole_runs):
     def rich(scene):
-        state = scene.now.after
-        return len({float(d) for d in state.history.weights}) > 1 and float(state.feature_gap) > 1e-9
+        state = scene.path[-1].after
+        return len({float(d) for d in state.history.weights}) > 1 and float(state.noise.dot(state.noise)) > 1e-9
 
     assert find(scenes(kind, whole_runs=whole_runs), rich, settings=settings(phases=["generate"])).world.m > 1
-
-
-def test_the_records_hang_together():
-    for step in STEPS.values():
-        assert set(step.depends_on) <= STEPS.keys()
-        for statement in filter(None, (step.printed, step.repaired)):
-            assert set(statement.hypotheses) <= HYPOTHESES.keys()
 
 
 def test_the_command(triply):
@@ -127,7 +137,8 @@ def test_the_command(triply):
     assert [row["id"] for row in strict_json(whole.out)] == list(STEPS)
     assert "eq36.averaged" in triply("check").out
     traced = triply("check", "eq36", "--trace").out
-    assert "335/48 > 1/2" in traced and "t = 2: point 1, kernel 2" in traced and "Theorem A" in traced
+    assert "335/48 > 1/2" in traced and "t = 2: point 1, kernel 2" in traced and "thmA" in traced
+    assert "ḡ_t = 0 in block 1, -1 in block 2" in traced and "≤ ⟨H_t − F_*, ḡ_t⟩" in traced
     dropped = triply("check", "ct", "--drop", "c-at-most-3")
     assert dropped.code == 1 and dropped.out.count("6 > 4") == 2
     assert triply("check", "eq63").refused("did you mean")

@@ -6,7 +6,7 @@ import tomli_w
 from support import ROOT, strict_json
 
 from triply.simulations import InputError
-from triply.verify import PROOFS, constants, derive, shipped
+from triply.verify import PROOFS, constants, derive
 from triply.verify.algebra.formulas import positive
 
 FOLDER = ROOT / "tests" / "data" / "derivations"
@@ -114,11 +114,3 @@ def test_the_supplements_formulas_are_shown_as_printed_but_a_copy_has_no_bound()
     assert derive().e_bound is not None
     copy = derive(PROOFS / "printed.toml")
     assert copy.R0 == derive().R0 and copy.e_bound is None
-
-
-@pytest.mark.parametrize("name", ["theorem_a", "theorem_a_tight", "theorem_b"])
-def test_the_repaired_theorems_constants_follow_from_their_files(name):
-    certified = derive(PROOFS / f"{name}.toml")
-    assert certified.certificate.proof and certified.e_bound == shipped(name).e_bound
-    values = {"kappa": 1, "phi": 2, "M": 1, "L": 1, "nu": 1, "p": 2, "Cq": 2, "m": 2, "theta": 9, "offset": 8}
-    assert constants(proof=PROOFS / f"{name}.toml", **values).printed.e_bound > 0

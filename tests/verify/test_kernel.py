@@ -125,3 +125,14 @@ def test_ctrl_c_stops_the_solver(delay, request):
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
         solve(conditions, Budget(20))
     wait_for(lambda: threading.active_count() <= threads, 10)
+
+
+def test_a_time_out_is_no_answer():
+    hard = "a^7*b^3 - c^5*d^4 + e^6*a*f^2 = 1, f^5*b^2 + d^7*c - e^3*a^4 = 2, a*b*c*d*e*f^3 - c^9 + b^8 = 3"
+    (goal,) = parse_conditions("a^2 + b^2 + c^2 + d^2 + e^2 + f^2 > 1")
+    assert Kernel(Budget(0.05)).check(Obligation("", tuple(parse_conditions(hard)), goal)).answer.status == "unknown"
+
+
+def test_a_model_is_exact_and_never_divides_by_zero():
+    assert solve(parse_conditions("10*x = 1")).model[symbol("x")] * 10 == 1
+    assert solve(parse_conditions("1/u = 5, u = 0")).status == "unsat"

@@ -1,97 +1,93 @@
-"""Planted errors, each of which the checks must catch."""
+"""Planted errors, each of which the audit must catch. With `-s --cases 20000`, every one goes to the prover too."""
 
+import random
+from collections import Counter
 from dataclasses import replace
 
 import pytest
+from planted import as_statements, errors_in, in_place, proved_lines
 
 from triply.verify import STEPS, check
-from triply.verify.algebra.exact import sqrt
-from triply.verify.algebra.formulas import symbol
-from triply.verify.algebra.kernel import Kernel, Obligation
-from triply.verify.algebra.parser import parse_conditions
-from triply.verify.algebra.solver import Budget, solve
-from triply.verify.proof.judge import judge, violation
-from triply.verify.proof.scalar import attempt
-from triply.verify.proof.statements import Identity, Induction, Inequality, Statement
-from triply.verify.supplement.steps import lemma_a_1, theorems
-from triply.verify.supplement.worlds.search import WORLDS
-from triply.verify.supplement.worlds.strategies import sample
+from triply.verify.algebra.printing import text
+from triply.verify.supplement.checking import trials
+from triply.verify.supplement.deduction import follows
+from triply.verify.supplement.judge import Trial, probed
+from triply.verify.supplement.statements import file, statement
+
+LINES = sorted(proved_lines(), key=lambda line: line.file.name)
+ASSUMPTIONS = [line for line in LINES if line.role == "assumption" and line.has_worlds]
 
 
-def true_form(id):
-    return STEPS[id].repaired or STEPS[id].printed
+def is_true_in_every_world(planted):
+    """Ten times 0 is 0, and the gradient at the optimum is 0."""
+    (condition,) = planted.conditions
+    return 0 in (condition.left, condition.right) or "10*tilt" in text(condition.gap)
+
+
+def test_each_assumption_fails_in_a_world_when_it_is_tightened_tenfold():
+    errors = [one for line in ASSUMPTIONS if line.kind != "constant" for one in errors_in(line, ["tightened"])]
+    survivors = [(planted, line) for planted, line in as_statements(errors) if not probed(line).witness]
+    print(f"\n{len(errors)} tightened assumptions, of which {len(survivors)} are still true")
+    assert [str(planted) for planted, line in survivors if not is_true_in_every_world(line)] == []
+    assert len(survivors) < len(errors) / 3
+
+
+def test_each_constant_is_missed_when_a_term_of_it_is_a_tenth(request):
+    """The proofs take q, s and ρ from the worlds, which then break the changed definition."""
+    constants = [line for name in ("theorem_a", "theorem_b") for line in file(name).statements.values()]
+    errors = [one for line in constants if line.kind == "constant" for one in errors_in(line, ["tightened"])]
+    errors = [one for one in errors if not one.claim.startswith("10*")]
+    tried = random.Random(0).sample(errors, min(len(errors), request.config.getoption("cases") // 60))
+    survivors = []
+    for planted in tried:
+        changed = in_place(planted.original.file, planted.original.id, planted.claim).statements
+        users = [line for line in changed.values() if planted.original.id in line.cites]
+        if not probed(changed[planted.original.id]).witness and all(map(follows, users)):
+            survivors.append(planted)
+    print(f"\n{len(tried)} changed constants", *survivors, sep="\n")
+    assert survivors == []
+
+
+def test_a_changed_claim_is_proved_only_if_no_world_breaks_it(request):
+    errors = [one for line in LINES if line.role in ("step", "theorem") for one in errors_in(line)]
+    tried = set(random.Random(0).sample(errors, min(len(errors), request.config.getoption("cases") // 12)))
+    fates = Counter()
+    for planted, line in as_statements(errors):
+        is_broken = line.has_worlds and probed(line).witness is not None
+        is_proved = follows(line) if planted in tried else None
+        assert not (is_broken and is_proved), planted
+        fates["broken in a world" if is_broken else {True: "still proved", False: "not proved"}.get(is_proved)] += 1
+    print(f"\n{len(errors)} changed claims: {dict(fates)}")
+    assert fates["broken in a world"] > len(errors) / 2
 
 
 @pytest.mark.parametrize(
-    ("id", "old", "new"),
+    ("address", "line", "old", "new"),
     [
-        ("A1.1.last", "(1 + nu*c)^2", "(1 + nu*c)"),
-        ("A1.1.last", "<= gamma^2*", "<= "),
-        ("A1.1.last", "<= gamma^2*", "<= gamma*"),
-        ("A1.1.triangle", "(x + w*y)^2", "(x - w*y)^2"),
-        ("A1.1.xi", "root_kappa^2*M^2", "root_kappa^2*M"),
-        ("A1.1.norm", "abs(v)*abs(w)", "v*w"),
-        ("A1.3.cauchy", "<= gap^2*k_k", "<= gap^2"),
-        ("A1.3.lipschitz", "L^2", "L"),
-        ("eq48", "abs(R)", "R"),
-        ("L5.2.bound", "(kappa + phi)", "phi"),
-        ("L5.2", "<= a^2*M^2*phi^2,", "<= a^2*M^2*phi,"),
-        ("eq37", "(p - 1)/p", "2*(p - 1)/p"),
-        ("eq46.algebra", "sqrt(2)*", ""),
-        ("R0", "2*Q0*R0", "Q0*R0"),
-        ("thmA.tight.shortcut", " + b^2/4", ""),
+        ("theorem_a/thmA.tight", "beta2_tight-is", "= beta2 +", "= beta2/10 +"),
+        ("theorem_a/thmA.tight", "beta1_tight-is", "= b*", "= b/10*"),
+        ("theorem_a/thmA", "thmA.descent", "+ gamma/m*L*sqrt(s*kappa)*norm(gradJ)*norm(Z)", ""),
+        ("theorem_b/thmB", "thmB.descent", "+ gamma*L/4*E(z^2)", ""),
+        ("one_step/convexity", "strongly-convex", "nu*(p - 1)/(p + 1)*A <= dot(H - Fstar, gradient)", "1 <= 2"),
+        ("one_step/convexity", "strongly-convex", "nu*(p - 1)", "10*nu*(p - 1)"),
+        ("lemma_a_1_3/L5.2.mended", "mean-square", "M^2*phi^2", "M^2*phi^2/10"),
     ],
 )
-def test_an_error_in_a_scalar_proof_is_refuted(id, old, new):
-    proof = true_form(id).proofs[0]
-    assert old in proof.goal
-    verdict, _, witness = attempt(replace(proof, goal=proof.goal.replace(old, new)))
-    assert verdict == "refuted" and witness
+def test_an_error_in_a_file_takes_the_verdict_away(address, line, old, new):
+    original = statement(address)
+    source = original.file.source
+    written = source["assume"].get(line) or next(step["claim"] for step in source["steps"] if step["id"] == line)
+    assert old in written
+    changed = in_place(original.file, line, written.replace(old, new)).statements
+    assert line in [one.id for one in changed[original.id].ancestry]
+    suspects = [one for one in changed.values() if line == one.id or line in one.cites]
+    assert not all(follows(one) and not probed(one).witness for one in suspects)
 
 
-@pytest.mark.parametrize(
-    ("statement", "old", "new"),
-    [
-        (theorems.LEMMA_S, "R0^2", "R0"),
-        (theorems.LEMMA_S, "(1 + offset)*e[1]", "e[1]"),
-        (theorems.B_SQUARES, "3/", "2/"),
-    ],
-    ids=["square", "offset", "factor"],
-)
-def test_an_error_in_an_induction_is_refuted(statement, old, new):
-    (proof,) = statement.proofs
-    assert (
-        attempt(Induction(proof.file | {"claim": proof.file["claim"].replace(old, new)}, proof.given))[0] == "refuted"
-    )
-
-
-def test_an_error_in_an_identity_is_not_proved():
-    assert attempt(Identity.of("h - gamma/psi*(g*k + nu*psi*h)", "(1 + gamma*nu)*h - gamma*g*k/psi"))[0] != "proved"
-
-
-PLANTED = {
-    "A1.1 without γ²": ("A1.1", lambda s, left, right: (left, right / s.now.gamma**2)),
-    "A1.1 without its square": ("A1.1", lambda s, left, right: (left, right / (1 + s.world.nu * s.now.c))),
-    "A1.1 without κ": ("A1.1", lambda s, left, right: (left, right / s.world.kappa)),
-    "A1.2 for a single draw": ("A1.2", lambda s, left, right: (s.now.eta * s.now.N, right)),
-    "A1.3 with a flipped sign": ("A1.3.sign", lambda s, left, right: (left, -right)),
-    "A1.3 with the bound negated": ("A1.3", lambda s, left, right: (left, -right)),
-    "Lemma 5.2 with √φ": ("L5.2", lambda s, left, right: (left, right / s.world.phi / 8)),
-    "c_t ≤ θ/2": ("ct", lambda s, left, right: (left, right / 2)),
-    "(35) without 𝓡": ("eq35", lambda s, left, right: (left, right - 2 * s.now.eta * s.now.R)),
-    "Theorem A with 4 times the modulus": ("thmA.error", lambda s, left, right: (4 * left, right)),
-    "Theorem A with no noise": ("thmA.descent", lambda s, left, right: (left, s.state.gap)),
-    "Theorem B with no noise": ("thmB.descent", lambda s, left, right: (left, s.state.bregman)),
-    "Theorem B with a root": ("thmB.error", lambda s, left, right: (sqrt(left), right)),
-}
-
-
-@pytest.mark.parametrize("name", PLANTED)
-def test_an_error_about_the_algorithm_is_found_by_the_strategies(name):
-    statement, plant = true_form(PLANTED[name][0]), PLANTED[name][1]
-    planted = replace(statement, sides=lambda s: plant(s, *statement.sides(s)))
-    drawn = sample(statement.worlds, 100, whole_runs=statement.whole_runs)
-    assert any(violation(planted, scene) for scene in drawn if WORLDS.meet(statement, scene))
+def test_a_false_assumption_is_named():
+    changed = in_place(file("one_step"), "kernel-bound", "norm(k)^2 <= kappa/10").statements["A1.1.xi"]
+    outcome = Trial(changed).outcome()
+    assert outcome.verdict == "undecided" and "kernel-bound" in outcome.method and outcome.witnesses
 
 
 @pytest.mark.parametrize(
@@ -117,35 +113,15 @@ def test_a_dropped_hypothesis_is_refuted(id, hypothesis):
     assert (checked.repaired or checked.printed).verdict == "refuted"
 
 
+def test_a_proof_that_needs_a_dropped_hypothesis_does_not_stand():
+    assert check("A1.2.centred", drop="predictable")[0].printed.verdict == "undecided"
+
+
 def test_a_witness_that_breaks_a_hypothesis_refutes_nothing():
-    assert judge(replace(STEPS["ct"].printed, assumes=("c-at-least-1", "c-at-most-3")), WORLDS).verdict == "tested"
+    printed = trials(STEPS["ct"])[0]
+    in_range = replace(printed, standard=(*printed.standard, "c-at-least-1", "c-at-most-3"))
+    assert in_range.outcome().verdict == "undecided"
 
 
 def test_a_search_that_finds_nothing_is_never_a_proof():
-    assert judge(replace(lemma_a_1.XI_LINE, proofs=()), WORLDS).verdict == "tested"
-
-
-def test_contradictory_hypotheses_prove_nothing():
-    assert attempt(Inequality("x <= 0", "x > 1, x < 1"))[0] == "undecided"
-
-
-def test_a_true_product_bound_is_never_refuted():
-    assert attempt(Inequality("x*y < 1", "0 < x < 1, 0 < y < 1"))[0] == "proved"
-
-
-def test_division_by_zero_refutes_nothing():
-    assert judge(Statement("", "", proofs=(Inequality("u/u = 1"),)), WORLDS).verdict == "undecided"
-    assert attempt(Inequality("u/u = 1", "u != 0"))[0] == "proved"
-    assert solve(parse_conditions("1/u = 5, u = 0")).status == "unsat"
-
-
-def test_a_time_out_is_undecided():
-    hard = "a^7*b^3 - c^5*d^4 + e^6*a*f^2 = 1, f^5*b^2 + d^7*c - e^3*a^4 = 2, a*b*c*d*e*f^3 - c^9 + b^8 = 3"
-    obligation = Obligation(
-        "", tuple(parse_conditions(hard)), *parse_conditions("a^2 + b^2 + c^2 + d^2 + e^2 + f^2 > 1")
-    )
-    assert Kernel(Budget(0.05)).check(obligation).answer.status == "unknown"
-
-
-def test_a_model_is_exact():
-    assert solve(parse_conditions("10*x = 1")).model[symbol("x")] * 10 == 1
+    assert check("coefficients.late")[0].printed.verdict == "tested"

@@ -1,7 +1,7 @@
 """Values of the constants as exact rationals, and of formulas at them. Only p may be infinite."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -42,6 +42,17 @@ def read_values(given: Mapping[str, Given]) -> dict[str, Fraction | float]:
     return {name: _read(name, value) for name, value in given.items() if value is not None}
 
 
+def _factors(product: sp.Expr) -> Iterator[sp.Expr]:
+    """Yield the factors, with the part of a root that is in p alone set apart, so that it can cancel."""
+    for factor in product.args:
+        base, exponent = factor.as_base_exp()
+        in_p = [part for part in sp.Mul.make_args(base) if part.free_symbols == {positive("p")}]
+        if base.is_Mul and exponent.is_Rational and in_p:
+            yield from (sp.Mul(*in_p) ** exponent, (base / sp.Mul(*in_p)) ** exponent)
+        else:
+            yield factor
+
+
 @cache
 def _without_p(expression: sp.Expr) -> sp.Expr:
     """Return the limit as p → ∞ of an expression, part by part."""
@@ -52,7 +63,7 @@ def _without_p(expression: sp.Expr) -> sp.Expr:
         coefficient, order = expression.subs(p, 1 / p).leadterm(p)
         return coefficient * sp.S.Zero**order
     if expression.is_Mul:
-        plain, rest = sp.sift(expression.args, lambda part: part.free_symbols == {p}, binary=True)
+        plain, rest = sp.sift(_factors(expression), lambda part: part.free_symbols == {p}, binary=True)
         return _without_p(sp.Mul(*plain)) * sp.Mul(*map(_without_p, rest))
     options = {"evaluate": False} if isinstance(expression, sp.Max) else {}
     return expression.func(*map(_without_p, expression.args), **options)

@@ -1,25 +1,21 @@
 """All the audited steps, and `check`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from triply.common.errors import InputError, suggestion
 from triply.common.tables import as_html
 
 from ..algebra.exact import show
-from ..proof.judge import judge
-from ..proof.outcomes import Outcome
-from .hypotheses import HYPOTHESES
-from .records import Severity, Step
-from .steps import coefficients, conclusion, descent, lemma_5_2, lemma_a_1, theorems
-from .worlds.search import WORLDS
-
-STEPS: dict[str, Step] = {
-    step.id: step
-    for module in (lemma_5_2, descent, coefficients, conclusion, lemma_a_1, theorems)
-    for step in module.STEPS
-}
+from .catalogue import STEPS, Severity, Step
+from .hypotheses import HYPOTHESES, STANDARDS
+from .judge import Outcome, Trial
+from .statements import statement
+from .witness import Counterexample
+from .wording import claim, full_text
+from .worlds.witnesses import WITNESSES
 
 
 @dataclass(frozen=True)
@@ -40,16 +36,25 @@ class Checked:
 
     @property
     def depends_on(self) -> tuple[str, ...]:
-        return self.step.depends_on
+        """The steps that the supplement's argument uses, or for a line of ours, those that its proof does."""
+        used = {f"{one.file.name}/{one.id}" for one in self.printed.statement.ancestry[:-1]} if self.step.ours else ()
+        return (*self.step.depends_on, *(step.id for step in STEPS.values() if step.ours and step.printed in used))
 
     @property
     def needs_reconstruction(self) -> bool:
         return self.step.needs_reconstruction
 
     @property
+    def example(self) -> Counterexample:
+        """The smallest witness against a refuted step, replayed like the others."""
+        if self.step.example is None:
+            return self.printed.witnesses[0]
+        return _outcome(replace(trials(self.step)[0], witnesses=(WITNESSES[self.step.example],))).witnesses[0]
+
+    @property
     def as_expected(self) -> bool:
         """Whether the verdict is the expected one, and any repair holds."""
-        repair_holds = self.repaired is None or self.repaired.verdict in ("proved", "tested")
+        repair_holds = self.repaired is None or self.repaired.verdict == "proved"
         return self.printed.verdict == self.step.expected and repair_holds
 
     def as_dict(self) -> dict[str, Any]:
@@ -67,8 +72,12 @@ def _as_dict(outcome: Outcome) -> dict[str, Any]:
     return {
         "verdict": outcome.verdict,
         "assumed_facts": list(outcome.assumed_facts),
-        "statement": outcome.statement.text,
-        "hypotheses": list(outcome.statement.hypotheses),
+        "statement": full_text(outcome.statement),
+        "hypotheses": list(outcome.hypotheses),
+        "assumptions": [
+            {"id": one.id, "kind": one.kind, "statement": claim(one).text, "why": one.why}
+            for one in outcome.assumptions
+        ],
         "method": outcome.method,
         "witnesses": [{"where": w.where, "left": show(w.left), "right": show(w.right)} for w in outcome.witnesses],
     }
@@ -100,13 +109,24 @@ def _step(id: str) -> Step:
     raise InputError(f"there is no step '{id}'; {suggestion(id, STEPS)}")
 
 
+def trials(step: Step) -> list[Trial]:
+    """Return the trial of a step's printed line, and then that of any repair."""
+    printed, witnesses = statement(step.printed, step.granted), tuple(WITNESSES[name] for name in step.witnesses)
+    standard = STANDARDS[step.standard] if witnesses else ()
+    repairs = [Trial(statement(step.repaired))] if step.repaired else []
+    return [Trial(printed, standard, witnesses, step.values), *repairs]
+
+
 def _hypotheses(step: Step) -> set[str]:
-    return {*step.printed.hypotheses, *(step.repaired.hypotheses if step.repaired else ())}
+    return {id for trial in trials(step) for id in trial.hypotheses}
+
+
+_outcome = cache(Trial.outcome)
 
 
 def _checked(step: Step, dropped: frozenset[str]) -> Checked:
-    repaired = judge(step.repaired, WORLDS, dropped) if step.repaired else None
-    return Checked(step, judge(step.printed, WORLDS, dropped), repaired)
+    printed, *repaired = (_outcome(trial, dropped) for trial in trials(step))
+    return Checked(step, printed, next(iter(repaired), None))
 
 
 def check(ids: str | Iterable[str] | None = None, *more: str, drop: str | Iterable[str] = ()) -> Audit:

@@ -1,9 +1,9 @@
 """The one table of hypotheses. Code refers to each by its id, which `--drop` takes too, and never by its wording."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from triply.simulations import BLOCK, DUAL, Plan, Rule, Run
 
@@ -137,6 +137,9 @@ HYPOTHESES: dict[str, Hypothesis] = {
         voids=dict.fromkeys((*_BLOCK, "dual"), _from("R")),
         in_run=lambda run: run.experiment["batch"] == run.experiment["features"] == 1,
     ),
+    "many-linear": Hypothesis(
+        "the world is Lin(64, p, 3)", "m = 64, theta*nu = 3", in_world=lambda s: s.world.is_linear
+    ),
     "no-offset": Hypothesis("γ_t = θ/t", "offset = 0"),
     "t-at-least-2": Hypothesis("t ≥ 2", "t >= 2"),
     "late": Hypothesis("t ≥ θν − 1", "t >= theta*nu - 1"),
@@ -176,8 +179,21 @@ OF_THE_CONSTANTS = (
     *("c-above-m", "alpha-above-1", "large-offset", "loose-floor", "finite-p"),
 )
 
-STANDING = ("slope-bound", "lipschitz", "kernel-bound", "feature-bound", "unbiased", "psi-at-least-1")
-ALGORITHM = (*STANDING, "rule-block", "one-weight", "true-weights", "floor")
-AS_PRINTED = (*ALGORITHM, "no-offset")
-THEOREM_A = (*ALGORITHM, "loose-floor", "c-above-m", "no-overshoot", "alpha-above-1", "alpha-below-clock")
-THEOREM_B = (*STANDING, "rule-dual", "one-weight", "true-weights")
+_STANDING = ("slope-bound", "lipschitz", "kernel-bound", "feature-bound", "unbiased", "psi-at-least-1")
+_ALGORITHM = (*_STANDING, "rule-block", "one-weight", "true-weights", "floor")
+
+# What a witness must meet before it counts against a printed line, whether or not the line's proof uses it.
+STANDARDS = {
+    "standing": _STANDING,
+    "as printed": (*_ALGORITHM, "no-offset"),
+    "loose floor": (*_ALGORITHM, "loose-floor"),
+}
+
+
+def are_met(ids: Iterable[str], scene: Scene) -> bool:
+    return all(_is_met(id, scene) for id in ids)
+
+
+@lru_cache(maxsize=2**12)
+def _is_met(id: str, scene: Scene) -> bool:
+    return HYPOTHESES[id].met(scene)

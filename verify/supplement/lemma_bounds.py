@@ -1,6 +1,6 @@
-"""The right sides of Lemmas 5.2 and A.1, for the audit in exact numbers and for the figures in arrays.
+"""The right sides of Lemmas 5.2 and A.1 for the figures, in arrays. A test holds them to the proof files.
 
-`k` is a world or a run's constants, and `squares` is E Σ(a^i)².
+`k` has a run's constants, and `squares` is E Σ(a^i)².
 """
 
 from typing import Any

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -10,9 +11,8 @@ from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from triply.simulations import DUAL
-
 from ...algebra.exact import sign
+from .probes import for_theorem_a, for_theorem_b
 from .scenes import Scene
 from .world import ONE, Atom, World
 
@@ -61,13 +61,9 @@ def _with_true_weights(draw: st.DrawFn, exponents: str, kernels: tuple[int, ...]
     return world
 
 
-@st.composite
-def _theorem_a_worlds(draw: st.DrawFn) -> World:
-    world = draw(_with_true_weights("2 3 3/2 0"))
-    Cq = math.floor(max(1 / float(d) for d in world.optimal_weights) * 1.01 * 8 + 1) / (8 * ONE) * draw(_among("1 2"))
-    c = max(ONE * world.m, world.m * Cq / (2 * (world.q - 1))) * draw(_among("2 11/10 5"))
-    alpha = 2 * c * (world.q - 1) / (world.m * Cq)
-    return replace(world, Cq=Cq, theta=c / world.nu, offset=max(c, alpha) - 1 + draw(_among("0 1 100 10000")))
+def _theorem_a_worlds() -> st.SearchStrategy[World]:
+    margins = {"floor": _among("1 2"), "steps": _among("2 11/10 5"), "delay": _among("0 1 100 10000")}
+    return st.builds(for_theorem_a, _with_true_weights("2 3 3/2 0"), **margins)
 
 
 @st.composite
@@ -88,13 +84,33 @@ WORLDS = {
     "any": worlds(),
     "no offset": worlds().map(_no_offset),
     "1 ≤ θν ≤ 3": _with_c(worlds(), 1, 3),
-    "one kernel": _with_c(worlds((1,)), 1, 3).map(_no_offset),
-    "one kernel, true weight": _with_true_weights("2 3/2 0", (1,)),
+    "finite p": _with_true_weights("2 3 3/2").map(_no_offset),
+    "one kernel": _with_c(_with_true_weights("2 3/2", (1,)), 1, 3).map(_no_offset),
     "one kernel, any θν": _with_c(worlds((1,)), 1, 8).map(_no_offset),
+    "above the threshold": _with_true_weights("2 3").map(lambda world: _no_offset(replace(world, theta=17 / world.nu))),
     "damped": worlds().map(_damped),
     "theorem A": _theorem_a_worlds(),
-    "theorem B": _with_true_weights("2 3 3/2").map(lambda w: replace(w, rule=DUAL, theta=2 / w.nu, offset=ONE)),
+    "theorem B": _with_true_weights("2 3 3/2").map(for_theorem_b),
 }
+
+# The first of these hypotheses that a statement makes picks the worlds that are likely to meet them all.
+_KINDS = {
+    "rule-dual": "theorem B",
+    **dict.fromkeys(["loose-floor", "alpha-above-1"], "theorem A"),
+    "late": "one kernel, any θν",
+    "one-kernel": "one kernel",
+    "c-at-most-3": "1 ≤ θν ≤ 3",
+    "threshold": "above the threshold",
+    "true-weights": "theorem A",
+    **dict.fromkeys(["no-overshoot", "c-above-m"], "damped"),
+    "no-offset": "no offset",
+}
+
+
+def kind_for(hypotheses: Collection[str], *, has_p: bool) -> str:
+    """Return the kind of world for a statement. One that `has_p` in it has no value where p is infinite."""
+    kind = next((kind for id, kind in _KINDS.items() if id in hypotheses), "any")
+    return "finite p" if has_p and kind in ("any", "no offset") else kind
 
 
 @st.composite

@@ -17,6 +17,7 @@ import numpy as np
 from triply.simulations import BLOCK, Draw, History, Literal, Rule
 
 from ...algebra.exact import Number, maximum, minimum, power, sign, sqrt
+from .vectors import Kernels
 
 ZERO, ONE = Fraction(0), Fraction(1)
 
@@ -126,6 +127,10 @@ class World:
         return np.array([means[atoms] for atoms in self.atoms])
 
     @cached_property
+    def kernels(self) -> Kernels:
+        return Kernels(self.gram)
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         """aᵀK_r a for each kernel."""
         return self.gram @ np.array(self.a) @ np.array(self.a)
@@ -153,6 +158,15 @@ class World:
         return sqrt(self.norm_sq)
 
     @cached_property
+    def mixed_sq(self) -> Number:
+        """‖F_*‖²_{2,q}."""
+        return self.optimal_weights @ self.sizes
+
+    @cached_property
+    def least_objective(self) -> Number:
+        return self.risk(self.optimal_values.sum(axis=0)) + self.nu / 2 * self.mixed_sq
+
+    @cached_property
     def max_psi(self) -> Number:
         return 1 / minimum(*self.optimal_weights)
 
@@ -165,9 +179,13 @@ class World:
         line = self.intercepts[i] + self.curvature * u
         return minimum(maximum(line, -self.largest_slope), self.largest_slope)
 
+    def slopes(self, values: np.ndarray) -> np.ndarray:
+        """Return the slopes for predictions at the n points."""
+        return np.array([self.slope(u, i) for i, u in enumerate(values)])
+
     def risk(self, values: np.ndarray) -> Number:
         """Return the mean loss of predictions at the n points, up to a constant."""
-        slopes = np.array([self.slope(u, i) for i, u in enumerate(values)])
+        slopes = self.slopes(values)
         if not self.curvature:
             return slopes @ values / self.n
         return slopes @ (self.intercepts + self.curvature * values - slopes / 2) / (self.curvature * self.n)
@@ -203,7 +221,7 @@ class World:
             for k, atom in enumerate(atoms)
         ]
 
-    @property
+    @cached_property
     def is_linear(self) -> bool:
         """Whether this is Lin(m, p, θ), whose error has a closed-form recursion."""
         plain = set(self.atoms) == {EXACT_FEATURE} and not (self.curvature or self.weight_table or self.feature_weight)

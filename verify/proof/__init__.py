@@ -1,1 +1,0 @@
-"""Statements, and how a verdict on one is reached."""
