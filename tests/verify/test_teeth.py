@@ -37,6 +37,8 @@ def test_each_constant_is_missed_when_a_term_of_it_is_a_tenth(request):
     constants = [line for name in ("theorem_a", "theorem_b") for line in file(name).statements.values()]
     errors = [one for line in constants if line.kind == "constant" for one in errors_in(line, ["tightened"])]
     errors = [one for one in errors if not one.claim.startswith("10*")]
+    rates = ("alpha-is", "mu-is")  # a smaller rate only weakens a theorem, so these become ten times as large
+    errors = [one._replace(claim=f"{one.claim}*100") if one.original.id in rates else one for one in errors]
     tried = random.Random(0).sample(errors, min(len(errors), request.config.getoption("cases") // 60))
     survivors = []
     for planted in tried:
