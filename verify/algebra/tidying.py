@@ -1,6 +1,7 @@
 """Quick simplification and linear algebra, for proposals. sympy's own can take minutes on roots and powers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
@@ -41,6 +42,7 @@ class Rationalised:
         return expression.xreplace({name: part for part, name in self.names.items()})
 
 
+@lru_cache(maxsize=2**12)
 def tidy(expression: sp.Expr) -> sp.Expr:
     """Return an expression with its common factors cancelled."""
     if expression.is_Atom or sp.count_ops(expression) > MAX_OPERATIONS:
@@ -51,17 +53,20 @@ def tidy(expression: sp.Expr) -> sp.Expr:
 
 def solve_linear(matrix: Sequence[Sequence[sp.Expr]], targets: Sequence[sp.Expr]) -> list[sp.Expr] | None:
     """Return x with matrix·x = targets, for a square matrix that is invertible."""
-    size = len(targets)
-    if not size:
-        return []
-    rational = Rationalised()
-    rows = [
-        [rational(sp.sympify(entry)) for entry in (*row, target)] for row, target in zip(matrix, targets, strict=True)
-    ]
+    rows = tuple(tuple(map(sp.sympify, (*row, target))) for row, target in zip(matrix, targets, strict=True))
+    solution = _solved(rows) if rows else ()
+    return None if solution is None else list(solution)
+
+
+@lru_cache(maxsize=2**10)
+def _solved(augmented: tuple[tuple[sp.Expr, ...], ...]) -> tuple[sp.Expr, ...] | None:
+    """A search meets the same system at one sample point after another."""
+    size, rational = len(augmented), Rationalised()
+    rows = [list(map(rational, row)) for row in augmented]
     try:
         reduced, pivots = DomainMatrix.from_list_sympy(size, size + 1, rows).to_field().rref()
     except (DMError, sp.PolynomialError):
         return None
     if pivots != tuple(range(size)):
         return None
-    return [sp.powsimp(rational.restored(sp.factor(entry)), combine="exp") for entry in reduced.to_Matrix()[:, size]]
+    return tuple(sp.powsimp(rational.restored(sp.factor(one)), combine="exp") for one in reduced.to_Matrix()[:, size])
