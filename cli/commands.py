@@ -32,6 +32,8 @@ Seconds = Annotated[
 Json = Annotated[bool, Option("--json", help="Write strict JSON, and nothing else, to standard output.")]
 Latex = Annotated[bool, Option("--latex", help="Write LaTeX.")]
 Quick = Annotated[bool, Option("--quick", help="Use smaller runs.")]
+Bounds = Annotated[bool, Option("--bounds", help="Draw the paper's bounds on your run, where they apply.")]
+Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")]
 Proof = Annotated[Path | None, Option(help="Your own proof file, in place of the printed one.")]
 Value = str | None
 FIGURES_HELP = f"Default: all of {', '.join(FIGURES)}."
@@ -150,7 +152,7 @@ def init(
 @app.command()
 def simulate(
     experiment: Annotated[str, Argument(help="An experiment, data, a saved run, ripple, breast-cancer or diabetes.")],
-    changes: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as run.seeds=64.")] = None,
+    changes: Changes = None,
     workers: Annotated[int | None, Option(help="Threads. Default: one a core.")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask scheduler.")] = None,
     out: Annotated[Path | None, Option(help="Save to this .npz, and resume from it.")] = None,
@@ -158,6 +160,7 @@ def simulate(
     csv: Annotated[Path | None, Option(help="Write the estimates as a table.")] = None,
     plot: Annotated[Path | None, Option(help="Draw e_t to a .png, .pdf or .svg.")] = None,
     bound: Annotated[str | None, Option(metavar="EXPR", help="Compare with your bound, such as R/t.")] = None,
+    bounds: Bounds = False,
     proof: Proof = None,
     json: Json = False,
 ) -> None:
@@ -188,7 +191,23 @@ def simulate(
         except simulations.Interrupted as interrupted:
             show_run.keep(interrupted, out, Path("results", Path(experiment).stem), overwrite=overwrite)
             raise typer.Exit(130) from None
-    show_run.deliver(work, curve, csv=csv, plot=plot, json=json)
+    show_run.deliver(work, curve, csv=csv, plot=plot, json=json, bounds=bounds)
+
+
+@app.command()
+def compare(
+    runs: Annotated[list[str], Argument(metavar="RUN...", help="Saved runs, or anything that simulate takes.")],
+    labels: Annotated[list[str] | None, Option("--label", help="One for each run, in their order.")] = None,
+    changes: Changes = None,
+    plot: Annotated[Path | None, Option(help="A .png, .pdf or .svg. Default: results/comparison.png.")] = None,
+    csv: Annotated[Path | None, Option(help="Write the estimates as a table.")] = None,
+    style: Annotated[str, Option(metavar="paper|talk")] = "paper",
+    json: Json = False,
+) -> None:
+    """Draw several runs together, under your labels. Those that are not saved are simulated first."""
+    from . import comparing
+
+    comparing.compare(runs, labels, changes or [], plot=plot, csv=csv, style=style, json=json)
 
 
 @app.command()
@@ -200,6 +219,7 @@ def figures(
     source: Annotated[Path | None, Option("--from", help="A saved run, or a folder of saved numbers.")] = None,
     quick: Quick = False,
     fresh: Annotated[bool, Option("--fresh", help="Simulate again, though numbers are saved.")] = False,
+    bounds: Bounds = False,
 ) -> None:
     """Draw figures of the supplement's claims."""
     from triply.figures import save_figures
@@ -208,8 +228,12 @@ def figures(
 
     with terminal.progress("Drawing") as progress:
         options: dict[str, Any] = {"style": style, "formats": formats or ["png"], "source": source, "quick": quick}
-        written = save_figures(names or (), out, reuse=not fresh, progress=progress, **options)
+        written = save_figures(names or (), out, reuse=not fresh, bounds=bounds, progress=progress, **options)
     terminal.say("\n".join(f"Wrote {path}" for path in written))
+    if source and not source.is_dir() and any(path.stem.startswith("convergence") for path in written):
+        from . import show_run
+
+        show_run.theorems_of_saved(source)
 
 
 @app.command()

@@ -12,7 +12,18 @@ import numpy as np
 from triply.common.errors import InputError
 from triply.common.strict_json import json_ready
 from triply.common.writing import require_writable
-from triply.simulations import BoundCheck, Experiment, Interrupted, Plan, Planner, Run, Sweep, short_keys
+from triply.simulations import (
+    BoundCheck,
+    Experiment,
+    Interrupted,
+    Plan,
+    Planner,
+    Run,
+    Sweep,
+    differences,
+    load_run,
+    short_keys,
+)
 
 from .terminal import number, remark, say, table, write_json
 
@@ -106,10 +117,19 @@ def _theorems(run: Run) -> None:
             say(f"{name} {verb} e_t ≤ {number(bound.e_bound)}/(t + {run.offset:g}).")
 
 
+def theorems_of_saved(path: Path) -> None:
+    """Say which bounds apply to a saved run, since its figure does not."""
+    if isinstance(run := load_run(path), Run):
+        _theorems(run)
+
+
 def _run(run: Run, curve: np.ndarray | None) -> None:
     best = run.optimum
     _heading([run])
-    weights = ", ".join(number(d) for d in best.weights[:12]) + ", ..." * (len(best.weights) > 12)
+    named = [
+        f"{number(d)} ({name})" if name else number(d) for d, name in zip(best.weights, run.kernel_names, strict=True)
+    ]
+    weights = ", ".join(named[:12]) + ", ..." * (len(best.weights) > 12)
     say(
         f"Optimum (certified to {best.certificate:.0e}): J = {best.objective:.10g}; ‖F_*‖² = {best.norm_sq:.10g}; "
         f"weights {weights}"
@@ -135,6 +155,8 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
             f"threshold θ = {limit.theta_threshold:.5g}; "
             f"best θ = {limit.best_theta:.4g}, giving {limit.best_constant:.5g}."
         )
+    if run.held_out_summary:
+        say(run.held_out_summary)
     _theorems(run)
     if curve is not None:
         say(_against_bound(run.check_bound(curve)))
@@ -145,13 +167,21 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
 def _sweep(sweep: Sweep) -> None:
     _heading(sweep.runs)
     say()
-    names = short_keys([*sweep[0].point, *sweep.varying_defaults])
+    marks = differences(sweep.runs)
+    keys = list(dict.fromkeys(key for mark in marks for key in mark))
+    defaults = [key for key in sweep.varying_defaults if key not in keys]
+    headings = ["last e_t", "std. error", "exponent", "predicted"]
+    has_held_out = any(run.baselines for run in sweep)
+    headings += ["test error", "of F_*", "of a constant"] * has_held_out
     rows = []
-    for run in sweep:
-        defaults = (_shown(run.experiment[key]) for key in sweep.varying_defaults)
-        values = (run.e[-1], run.stderr[-1], *(part.exponent if part else None for part in (run.fit, run.limit)))
-        rows.append([*map(str, run.point.values()), *defaults, *map(number, values)])
-    table([*names.values(), "last e_t", "std. error", "exponent", "predicted"], rows)
+    for run, mark in zip(sweep, marks, strict=True):
+        values = [run.e[-1], run.stderr[-1], *(part.exponent if part else None for part in (run.fit, run.limit))]
+        if has_held_out:
+            values.append(run.estimate("test_error")[0][-1] if "test_error" in run.paths else None)
+            values += [(run.baselines or {}).get(name) for name in ("optimum", "constant")]
+        settings = [*(str(mark.get(key, "-")) for key in keys), *(_shown(run.experiment[key]) for key in defaults)]
+        rows.append([*settings, *map(number, values)])
+    table([*short_keys([*keys, *defaults]).values(), *headings], rows)
     for note in dict.fromkeys(note for run in sweep for note in run.notes):
         say(f"Row {', '.join(str(k) for k, run in enumerate(sweep, 1) if note in run.notes)}: {note}")
 
@@ -162,7 +192,15 @@ def _as_dict(result: Run | Sweep, curve: np.ndarray | None) -> dict[str, Any]:
     return result.as_dict() | {"bound": json_ready(curve), "bound_check": asdict(result.check_bound(curve))}
 
 
-def deliver(result: Run | Sweep, curve: np.ndarray | None, *, csv: Path | None, plot: Path | None, json: bool) -> None:
+def deliver(
+    result: Run | Sweep,
+    curve: np.ndarray | None,
+    *,
+    csv: Path | None,
+    plot: Path | None,
+    json: bool,
+    bounds: bool = False,
+) -> None:
     """Print a result beside any `curve` of the user's, and write the files that were asked for."""
     if json:
         write_json(_as_dict(result, curve))
@@ -176,5 +214,5 @@ def deliver(result: Run | Sweep, curve: np.ndarray | None, *, csv: Path | None, 
     if plot:
         from triply.figures import draw, save
 
-        figure = draw("sweep" if isinstance(result, Sweep) else "convergence", result, bound=curve)
+        figure = draw("sweep" if isinstance(result, Sweep) else "convergence", result, bound=curve, bounds=bounds)
         remark(f"Wrote {save(figure, plot)}")

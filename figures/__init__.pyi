@@ -1,6 +1,6 @@
 from .catalogue import FIGURES
 from .explorer import serve
-from .gallery import draw, require_image, save, save_figures
+from .gallery import draw, require_image, require_style, save, save_figures
 from .presets import preset
 from .report.document import DEFAULT_ERRATUM, DEFAULT_REPORT, write_erratum, write_report
 from .report.reproduction import Reproduction, reproduce
@@ -14,6 +14,7 @@ __all__ = [
     "preset",
     "reproduce",
     "require_image",
+    "require_style",
     "save",
     "save_figures",
     "serve",

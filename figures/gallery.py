@@ -1,7 +1,8 @@
 """Drawing and saving the figures. Numbers are kept beside each figure, so restyling never simulates again."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import version
@@ -18,7 +19,7 @@ from triply import common, simulations, verify
 from triply.common.errors import InputError, suggestion
 from triply.common.fingerprints import source_digest
 from triply.common.writing import replacing, require_separate, require_writable, write_csv, write_text
-from triply.simulations import Run, Sweep, load_run
+from triply.simulations import Run, Sweep, compare, load_run
 
 from .catalogue import FIGURES
 from .ownership import MARK, origin_of, require_ours
@@ -32,8 +33,11 @@ RECIPES: dict[str, Recipe] = {
 }
 FORMATS = ("png", "pdf", "svg")
 MAX_PANELS = 12
+_TEXTS = ["panel", "series"]  # the columns of a table that are not numbers
 
-Source = Run | Sweep | str | Path | None
+OF_RUNS_ALONE = {recipe.name: recipe for recipe in (rules.SWEEP, rules.COMPARISON)}  # they have no presets
+
+Source = Run | Sweep | str | Path | Mapping[str, Any] | list[Any] | tuple[Any, ...] | None
 
 
 class Numbers(NamedTuple):
@@ -50,7 +54,7 @@ def choose(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 def _recipe(name: str) -> Recipe:
-    return rules.SWEEP if name == "sweep" else RECIPES[choose("figure", name, RECIPES)]
+    return (RECIPES | OF_RUNS_ALONE)[choose("figure", name, RECIPES | OF_RUNS_ALONE)]
 
 
 @cache
@@ -77,28 +81,33 @@ def preset_numbers(recipe: Recipe, quick: bool) -> Numbers:
 def saved_numbers(name: str, folder: Path) -> Numbers:
     """Read the numbers that were saved beside a figure."""
     try:
-        table = pd.read_csv(folder / f"{name}.csv", dtype={"panel": str}).fillna({"panel": ""})
+        table = pd.read_csv(
+            folder / f"{name}.csv", dtype=dict.fromkeys(_TEXTS, str), keep_default_na=False, na_values=""
+        )
+        table[_TEXTS] = table[_TEXTS].fillna("").replace(r"^'([=+@-])", r"\1", regex=True)  # as write_csv guards them
         origin = dict(json.loads((folder / f"{name}.json").read_bytes()))
         return Numbers(table.astype(dict.fromkeys(("x", "value", "stderr"), float)), origin)
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{folder} has no readable {name}.csv and {name}.json") from None
 
 
-def _numbers(recipe: Recipe, source: Source, quick: bool) -> Numbers:
+def _numbers(recipe: Recipe, source: Source, quick: bool, *, bounds: bool) -> Numbers:
     if source is None:
-        if recipe is rules.SWEEP:
-            raise InputError("the figure sweep is drawn from a saved run or sweep")
+        if not recipe.presets and recipe.takes_any_run:
+            raise InputError(f"the figure {recipe.name} is drawn from runs of yours")
         return preset_numbers(recipe, quick)
     if isinstance(source, str | Path):
         if Path(source).is_dir():
             return saved_numbers(recipe.name, Path(source))
         source = load_run(source)
-    runs = list(source) if isinstance(source, Sweep) else [source]
+    runs = list(compare([source] if isinstance(source, Run | Sweep) else source))
     if not recipe.takes_any_run:
-        possible = ", ".join(name for name in (*RECIPES, "sweep") if _recipe(name).takes_any_run)
+        possible = ", ".join(name for name in (*RECIPES, *OF_RUNS_ALONE) if _recipe(name).takes_any_run)
         raise InputError(f"{recipe.name} has its own runs; a saved run can give {possible}")
-    if len(runs) > (1 if recipe.name == "lemma-a1" else MAX_PANELS) and recipe is not rules.SWEEP:
+    if len(runs) > (1 if recipe.name == "lemma-a1" else MAX_PANELS) and recipe.name not in OF_RUNS_ALONE:
         raise InputError(f"{recipe.name} cannot show {len(runs)} runs; draw sweep, or pass one run")
+    if recipe.without_bounds and not bounds:
+        recipe = replace(recipe, tabulate=recipe.without_bounds)
     return _computed(recipe, runs, caption=f"{recipe.name}, from a run on {titles(runs[:1])[0]}.")
 
 
@@ -129,25 +138,31 @@ def draw(
     style: str = "paper",
     quick: bool = False,
     bound: np.ndarray | None = None,
+    bounds: bool = False,
 ) -> Figure:
     """Draw a figure and return it.
 
     Args:
-        name: one of `FIGURES`, or `sweep`.
-        source: a run, a sweep, a saved run's path, or a folder of saved numbers. By default the figure's presets,
-            which are simulated once in a process.
+        name: one of `FIGURES`, or `sweep`, or `comparison`.
+        source: a run, a sweep or a saved run's path; a list of those, or a mapping from labels to them; or a folder of
+            saved numbers. By default the figure's presets, which are simulated once in a process.
         ax: your own axes, one for each panel. With fewer, the first panels are drawn.
         style: `paper` or `talk`.
         quick: use smaller presets.
         bound: for `convergence` of a run, a curve to add, with a value for each of its t.
+        bounds: for `convergence` of your runs, whether to add the paper's bounds whose hypotheses hold.
     """
     recipe = _recipe(name)
-    table = _numbers(recipe, source, quick).table
+    table = _numbers(recipe, source, quick, bounds=bounds).table
     if bound is not None:
         if name != "convergence" or not isinstance(source, Run):
             raise InputError("a bound is drawn on the convergence of a single run")
         table = pd.concat([table, series(titles([source])[0], convergence.OWN, source.t, bound)], ignore_index=True)
     return render(recipe, table, ax, style)
+
+
+def require_style(style: str) -> None:
+    choose("style", style, STYLES)
 
 
 def require_image(path: Path) -> None:
@@ -202,6 +217,7 @@ def save_figures(
     source: Source = None,
     quick: bool = False,
     reuse: bool = True,
+    bounds: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> list[Path]:
     """Save figures, each with its numbers as CSV and its caption, settings and versions as JSON.
@@ -214,9 +230,16 @@ def save_figures(
     if isinstance(source, str | Path) and not Path(source).is_dir():
         inputs.append(Path(source))
         source = load_run(source)
+    if isinstance(source, Mapping | list | tuple):
+        inputs += [
+            Path(one)
+            for one in (source.values() if isinstance(source, Mapping) else source)
+            if isinstance(one, str | Path)
+        ]
+        names, source = names or ["comparison"], compare(source)
     default = ["sweep"] if isinstance(source, Sweep) else ["convergence"] if isinstance(source, Run) else RECIPES
     stems = {recipe: _stem(recipe, out, source) for recipe in map(_recipe, names or default)}
-    choose("style", style, STYLES)
+    require_style(style)
     suffixes = [f".{choose('format', suffix, FORMATS)}" for suffix in dict.fromkeys(formats)]
     files = [stem.with_suffix(suffix) for stem in stems.values() for suffix in (".csv", ".json", *suffixes)]
     require_separate(files, inputs)
@@ -226,7 +249,7 @@ def save_figures(
         progress(number / len(stems))
         folders = (out, Path("results")) if reuse and source is None else ()
         kept = next((folder for folder in folders if _is_current(recipe, folder, quick)), None)
-        table, origin = _numbers(recipe, kept or source, quick)
+        table, origin = _numbers(recipe, kept or source, quick, bounds=bounds)
         figure = render(recipe, table, None, style)
         for suffix in suffixes:
             written.append(_save(figure, stem.with_suffix(suffix), style, MARK))

@@ -12,6 +12,7 @@ from .model.losses import Loss, named_loss
 from .model.rules import BLOCK, DUAL, RULES, SHRINK_ALL, Rule
 from .model.weights import kernel_weights, require_room
 from .reference import Draw, History, Literal
+from .runs.comparison import compare
 from .runs.constants import RunConstants
 from .runs.estimates import BoundCheck, mean_and_stderr
 from .runs.exponent import Fit
@@ -55,6 +56,7 @@ __all__ = [
     "Sweep",
     "blend",
     "choose",
+    "compare",
     "differences",
     "kernel_weights",
     "library_versions",

@@ -47,3 +47,4 @@ def test_the_notebook():
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
     assert not names["constants"](names["run"]).repaired.failed
+    assert names["accuracy"] > 0.9 and names["block"].kernel_names == ("means", "errors", "worst")

@@ -58,7 +58,11 @@ def hypotheses(result: Constants) -> str:
 
 def plot(plan: Plan, run: Run | None, pinned: Run | None) -> bytes:
     """Return a PNG of the bounds and the limit law, with the measured curve once there is one."""
-    rows = [*(convergence.measured("", run) if run else ()), *convergence.predicted("", plan)]
+    rows = [
+        *(convergence.measured("", run) if run else ()),
+        *convergence.limit_law("", plan),
+        *convergence.bounds("", plan),
+    ]
     if pinned:
         rows.append(series("", convergence.PINNED, pinned.t, pinned.e))
     image = io.BytesIO()

@@ -1,6 +1,7 @@
 """e_t beside the printed bound, the repaired bounds and the limit law."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -37,22 +38,23 @@ def measured(panel: str, run: Run) -> Iterator[pd.DataFrame]:
         yield series(panel, f"{run.overflowed} trajectories overflowed", 1, float("nan"))
 
 
-def predicted(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
-    """Yield each bound whose hypotheses hold, and in place of the others the first hypothesis that fails."""
-    t, bounds = source.t, constants(source).bounds()
+def limit_law(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
     if source.limit and source.limit.constant:
-        yield series(panel, LIMIT, t, source.limit.constant / (t + source.experiment["offset"]))
-    for key in ["dual"] if source.experiment["rule"] == "dual" else ["printed", "repaired", "tightened"]:
-        if (values := bounds[key].curve(t)) is not None:
-            yield series(panel, BOUNDS[key], t, values)
-        elif key != "tightened" and bounds[key].failed:
-            yield series(panel, f"{BOUNDS[key]} needs: {bounds[key].failed[0]}", 1, float("nan"))
+        yield series(panel, LIMIT, source.t, source.limit.constant / (source.t + source.experiment["offset"]))
 
 
-def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
+def bounds(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
+    """Yield each bound whose hypotheses hold."""
+    for key, bound in constants(source).bounds().items():
+        if (values := bound.curve(source.t)) is not None:
+            yield series(panel, BOUNDS[key], source.t, values)
+
+
+def tabulate(runs: Sequence[Run], *, with_bounds: bool = True) -> Iterator[pd.DataFrame]:
     for run, title in zip(runs, titles(runs), strict=True):
         yield from measured(title, run)
-        yield from predicted(title, run)
+        yield from limit_law(title, run)
+        yield from bounds(title, run) if with_bounds else ()
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:
@@ -75,4 +77,5 @@ RECIPE = Recipe(
     tabulate,
     draw,
     takes_any_run=True,
+    without_bounds=partial(tabulate, with_bounds=False),
 )

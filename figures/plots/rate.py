@@ -14,6 +14,7 @@ from . import style
 from .recipe import Recipe, each_series, series
 
 MEASURED, PREDICTED, PRINTED, TRUE = "measured", "limit law", "printed threshold, 2ν′θ = 1", "true threshold"
+BETWEEN = "allowed as printed, but slower than 1/t"
 
 
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
@@ -50,9 +51,9 @@ def draw(ax: Axes, rows: pd.DataFrame) -> None:
     ax.axvline(printed, label=PRINTED, **style.PRINTED)
     ax.axvline(true, label=TRUE, **style.REPAIRED)
     if printed < true:
-        ax.axvspan(printed, true, color=style.ORANGE, alpha=0.18, linewidth=0)
-    ax.set_ylim(0, max(1.35, 1.1 * points.value.max()))
-    style.legend_below(ax)
+        ax.axvspan(printed, true, color=style.ORANGE, alpha=0.18, linewidth=0, label=BETWEEN)
+    ax.set_ylim(0, max(1.2, 1.1 * points.value.max()))
+    style.legend_below(ax, 1)
 
 
 RECIPE = Recipe(
@@ -60,8 +61,8 @@ RECIPE = Recipe(
     "With several kernels, the printed condition 2ν′θ > 1 does not give 1/t: runs in the shaded range meet it and "
     "converge more slowly. The true threshold grows like m. Log-cosh loss and Gaussian kernels on 64 points of ripple, "
     "p = 10 and the printed steps θ/t. Each exponent is fitted over the last decade of t, with a 95% interval; a "
-    "finite run need not have reached its slowest mode, so it can lie above the prediction. A run that is "
-    "plainly still in its transient has no point.",
+    "finite run need not have reached its slowest mode, so it can lie above the prediction. Just above the true "
+    "threshold the transient outlasts these runs, so no θ is taken there.",
     ("rate-1", "rate-4", "rate-8"),
     tabulate,
     draw,

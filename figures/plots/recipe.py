@@ -17,7 +17,10 @@ from .style import plain
 
 @dataclass(frozen=True)
 class Recipe:
-    """`tabulate` yields frames made by `series`. `draw` gets the rows of one panel."""
+    """`tabulate` yields frames made by `series`. `draw` gets the rows of one panel.
+
+    A user's run is tabulated `without_bounds`, if there is such a way, unless they ask for them.
+    """
 
     name: str
     caption: str
@@ -25,6 +28,7 @@ class Recipe:
     tabulate: Callable[[Sequence[Run]], Iterator[pd.DataFrame]]
     draw: Callable[[Axes, pd.DataFrame], None]
     takes_any_run: bool = False
+    without_bounds: Callable[[Sequence[Run]], Iterator[pd.DataFrame]] | None = None
 
 
 def series(panel: str, name: str, x: Any, value: Any, stderr: Any = np.nan, **more: Any) -> pd.DataFrame:
@@ -46,8 +50,8 @@ def _label(mark: dict[str, Any], width: int | None) -> str:
     parts = []
     for key, value in mark.items():
         written = f"{value:g}" if width and isinstance(value, float) else str(value)
-        written = Path(written).name if width and key == "data.file" else written
-        parts.append(f"{names[key]} = {'∞' if written == 'inf' else written[:width]}")
+        written = Path(written).name if width and key in ("data.file", "data.test") else written
+        parts.append(written if key == "label" else f"{names[key]} = {'∞' if written == 'inf' else written[:width]}")
     return plain(", ".join(parts))
 
 
@@ -60,6 +64,8 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
 def titles(runs: Sequence[Run]) -> list[str]:
     """Return the name of each run's data, with its label among the runs on the same data."""
+    if all(run.label for run in runs):
+        return labels(runs)
     names = [plain(run.experiment.data.builtin or getattr(run.experiment.data.file, "name", "")) for run in runs]
     within = {name: iter(labels([run for run, its in zip(runs, names, strict=True) if its == name])) for name in names}
     return [", ".join(filter(None, [name, next(within[name])])) for name in names]

@@ -18,7 +18,7 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     yield series("target", "without noise", x[:, 0], ripple_target(x), x2=x[:, 1])
     yield series(f"fit at t = {run.t[-1]:,}", "first trajectory", x[:, 0], run.fitted, x2=x[:, 1])
     yield from convergence.measured("rate", run)
-    yield from (rows for rows in convergence.predicted("rate", run) if rows.series[0] == convergence.LIMIT)
+    yield from convergence.limit_law("rate", run)
 
 
 def draw(ax: Axes, rows: pd.DataFrame) -> None:
@@ -32,8 +32,9 @@ def draw(ax: Axes, rows: pd.DataFrame) -> None:
 
 RECIPE = Recipe(
     "single-kernel",
-    "With one kernel the method is that of Dai et al. The fit F_t recovers the ripple, somewhat shrunk by the "
-    "regulariser, and e_t falls like 1/t onto the limit law. The surfaces are interpolated between the 1,024 points.",
+    "With one kernel the method is that of Dai et al. The fit F_t recovers the ripple, though a Gaussian kernel "
+    "rounds off its sharp peak. After the offset of 10⁵ steps, e_t falls like 1/t along the limit law. The surfaces "
+    "are interpolated between the 512 points.",
     ("single-kernel",),
     tabulate,
     draw,

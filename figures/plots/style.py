@@ -19,6 +19,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#555555",
 )
 CYCLE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GREY)
+MAX_LEGEND = 16  # entries
 DASHES = ("-", "--", "-.", ":")
 
 PRINTED: dict[str, Any] = {"color": RED, "linestyle": "--"}
@@ -53,8 +54,8 @@ class Sheet(Figure):
 
 
 def plain(text: str) -> str:
-    """Keep a user's text from being read as mathematics."""
-    return text.replace("$", r"\$")
+    """Keep a user's text from being read as mathematics, or left out of a legend for its leading underscore."""
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def curve(ax: Axes, rows: pd.DataFrame, label: str, **look: Any) -> None:
@@ -80,6 +81,11 @@ def numbered(k: int) -> dict[str, Any]:
 
 def log_axes(ax: Axes, ylabel: str) -> None:
     ax.set(xscale="log", yscale="log", xlabel="$t$", ylabel=ylabel)
+
+
+def legend_columns(names: pd.Series) -> int:
+    longest = names.str.len().max()
+    return 3 if longest < 10 else 2 if longest < 20 else 1
 
 
 def legend_below(ax: Axes, columns: int = 2) -> None:

@@ -89,8 +89,7 @@ def _measure(tile: Tile, variant: Variant, kept: Snapshots) -> dict[str, Array]:
     difference = F[:, :n] - H
     out["feature_gap"] = np.vecdot(difference, difference) / n
     if len(tile.y) > n:
-        held, truth = F[:, n:], tile.y[n:]
-        out["test_error"] = ((1 - np.sign(held * truth)) / 2 if loss.binary else (held - truth) ** 2).mean(axis=1)
+        out["test_error"] = loss.error(F[:, n:], tile.y[n:])
     if variant.algorithm.is_supplements:
         d, g, slopes = out["weights"][k, r], loss.slope(F[k, i].astype(float), y[i]), loss.slope(H, y)
         error = kept.h_r[:, :n] - variant.optimum.values[r]  # ⟨H − F_*, k_r(x_j, ·)⟩

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import nullcontext, suppress
+from fnmatch import translate
 
 import numpy as np
 
 from triply.common.errors import InputError, suggestion
 
-from .settings import Column
+Column = str | int
 
 MAX_CELLS = 10**8
 MAX_COLUMNS = 10**5
@@ -33,6 +36,39 @@ def find_column(names: list[str], column: Column) -> str:
     if len(matches) != 1:
         raise InputError(f"there is no column '{column}'; {suggestion(column, names)}")
     return matches[0]
+
+
+def _range(names: list[str], text: str) -> list[str] | None:
+    """Return the columns of `x1..x76` or `1..76`, with both ends. A colon or a dash may stand for the dots."""
+    for mark in re.finditer(r"\.\.+|[:–-]", text):
+        ends = (end.strip() for end in (text[: mark.start()], text[mark.end() :]))
+        written = [int(end) if end.isdecimal() and end not in names else end for end in ends]
+        with suppress(InputError) if mark[0] in "–-" else nullcontext():  # a dash may be part of a name
+            first, last = (names.index(find_column(names, end)) for end in written)
+            if first > last:
+                raise InputError(f"the range '{text}' runs backwards")
+            return names[first : last + 1]
+    return None
+
+
+def _selected(names: list[str], column: Column) -> list[str]:
+    if isinstance(column, int) or column.strip().lower() in map(str.lower, names):
+        return [find_column(names, column)]
+    if set(column) & set("*?["):
+        matches = re.compile(translate(column.strip()), re.IGNORECASE).match
+        if found := list(filter(matches, names)):
+            return found
+        raise InputError(f"no column matches '{column}'; they are {names[0]} to {names[-1]}")
+    return _range(names, column) or [find_column(names, column)]
+
+
+def find_columns(names: list[str], columns: Iterable[Column]) -> list[str]:
+    """Return the names that a list means. Each entry is a column, a range such as `x1..x76`, or a pattern."""
+    known = set(names)
+    groups = (
+        [column] if isinstance(column, str) and column in known else _selected(names, column) for column in columns
+    )
+    return list(dict.fromkeys(name for group in groups for name in group))
 
 
 def category(text: str) -> str:

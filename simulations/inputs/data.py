@@ -1,17 +1,21 @@
 """From a file or a built-in name to inputs and targets."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from triply.common.arrays import Array
-from triply.common.errors import InputError, suggestion
+from triply.common.errors import InputError, located, suggestion
 
-from .columns import category, find_column, is_row_number
-from .settings import Column, DataSettings
+from .columns import category, find_column, find_columns, is_row_number
+from .encoding import Encoding, Scaling, Table
+from .in_memory import InMemory
+from .settings import DataSettings
 
-MAX_CATEGORIES = 50
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_CODES = 10  # whole values in a target that may be class codes; more, if they count up from 0 or 1
 TARGET_NAMES = ("label", "labels", "class", "target", "outcome", "y")
 _PICK = "set positive under [data] to pick one class against the rest"
@@ -24,7 +28,9 @@ class Dataset:
     x: Array
     y: Array
     n: int
-    columns: dict[str, tuple[int, ...]]  # where each input column of the source is in x
+    encoding: Encoding
+    scaling: Scaling | None  # of the encoded inputs
+    source_columns: list[str]  # with the target, and those that are left out
     target: str
     labels: tuple[str, str] | None  # the two values of the target, lower first, if it has just two
     description: str
@@ -36,12 +42,6 @@ class Dataset:
         counts_up = codes[0] in (0, 1) and codes[-1] - codes[0] == len(codes) - 1
         is_few = len(codes) <= (10 * MAX_CODES if counts_up else MAX_CODES) and 3 * len(codes) <= len(self.y)
         return len(codes) if is_few and (codes == codes.round()).all() else None
-
-    def view(self, columns: tuple[Column, ...] | None) -> tuple[int, ...] | None:
-        """Return the places in x of the named input columns."""
-        if columns is None:
-            return None
-        return tuple(sorted({k for column in columns for k in self.columns[find_column(list(self.columns), column)]}))
 
     def targets(self, *, binary: bool | None, standardize: bool) -> Array:
         """Return y as ±1 for a `binary` loss, else as it is or standardised. None is a loss that does not say."""
@@ -57,7 +57,17 @@ class Dataset:
                     f"logistic loss needs two labels, but the target '{self.target}' has {count} values; {_PICK}"
                 )
             return np.where(self.y > self.y.min(), 1.0, -1.0)
-        return _standardized(self.y, self.n) if standardize else self.y
+        return Scaling.of(self.y[: self.n]).applied(self.y) if standardize else self.y
+
+    def in_targets_units(self, standardized: Array) -> Array:
+        mean, spread = Scaling.of(self.y[: self.n])
+        return mean + spread * standardized
+
+    def scaled(self, encoded: Array) -> Array:
+        return self.scaling.applied(encoded) if self.scaling else encoded
+
+    def without_held_out(self) -> "Dataset":
+        return replace(self, x=self.x[: self.n], y=self.y[: self.n])
 
 
 def ripple_target(x: Array) -> Array:
@@ -76,30 +86,11 @@ def _builtin(settings: DataSettings) -> dict[str, Any]:
 
     if settings.builtin == "diabetes":
         bunch, target = load_diabetes(scaled=False), "progression"
-        y = _standardized(bunch.target, len(bunch.target))
+        y = Scaling.of(bunch.target).applied(bunch.target)
     else:
         bunch, target = load_breast_cancer(), "diagnosis"
         y = bunch.target_names[bunch.target]
     return dict(zip(map(str, bunch.feature_names), bunch.data.T, strict=True)) | {target: y}
-
-
-def _standardized(values: Array, n: int) -> Array:
-    """Scale by the first n rows. What is constant there becomes 0."""
-    varies = np.ptp(values[:n], axis=0) > 0
-    return varies * (values - values[:n].mean(axis=0)) / np.where(varies, values[:n].std(axis=0), 1)
-
-
-def _encoded(name: str, values: np.ndarray) -> Array:
-    """Return a column of numbers as it is, and one of text as an indicator for each category."""
-    if values.dtype.kind == "f":
-        return values[:, None]
-    categories, codes = np.unique(values, return_inverse=True)
-    if len(categories) > min(MAX_CATEGORIES, max(2, len(values) - 1)):
-        raise InputError(
-            f"column '{name}' holds {len(categories)} different texts, such as '{values[0]:.30}', too many for "
-            f'categories; make it numbers, or set ignore = ["{name}"] under [data]'
-        )
-    return np.eye(len(categories))[codes]
 
 
 def _against_the_rest(name: str, values: np.ndarray, positive: str | float) -> tuple[Array, tuple[str, str]]:
@@ -137,28 +128,84 @@ def _default_target(names: list[str]) -> str:
     return names[-1]
 
 
-def _columns(settings: DataSettings) -> tuple[dict[str, np.ndarray], str, list[str]]:
-    """Return the columns to use by name, the target among them, and remarks on what was left out."""
-    if settings.builtin:
-        table = _builtin(settings)
-        target = find_column(list(table), len(table) if settings.target is None else settings.target)
-        ignored = {find_column(list(table), column) for column in settings.ignore} - {target}
-        return {name: values for name, values in table.items() if name not in ignored}, target, []
-    from .reading import read_table
+class _Source(NamedTuple):
+    """The columns to use by name, with the `target` among them, in the data and in any separate `test` data."""
 
-    frame, remarks = read_table(settings)
-    names = list(frame)
+    table: Table
+    test: Table | None
+    target: str
+    all_columns: list[str]
+    remarks: list[str]
+
+
+def _target_name(names: list[str], settings: DataSettings) -> str:
     if not names:
         raise InputError("every column is ignored")
-    target = _default_target(names) if settings.target is None else find_column(names, settings.target)
-    kept = {target, *(find_column(names, column) for column in settings.keep)}
-    table = {name: frame[name].to_numpy() for name in names}
-    lines = frame.index.to_numpy()
-    for place, name in enumerate(names):
+    known = settings.file.target if isinstance(settings.file, InMemory) else None
+    wanted = known if settings.target is None else settings.target
+    return _default_target(names) if wanted is None else find_column(names, wanted)
+
+
+def _without_row_numbers(frame: "pd.DataFrame", kept: set[str], remarks: list[str]) -> dict[str, np.ndarray]:
+    table, lines = {name: frame[name].to_numpy() for name in frame}, frame.index.to_numpy()
+    for place, name in enumerate(frame):
         if name not in kept and len(table) > 2 and is_row_number(name, table[name], lines, is_first=place == 0):
             del table[name]
             remarks.append(f"left out '{name}', which numbers the rows (keep = [\"{name}\"] makes it an input)")
-    return table, target, remarks
+    return table
+
+
+def _test_table(
+    settings: DataSettings, names: list[str], all_columns: list[str], target: str, remarks: list[str]
+) -> Table:
+    """In LIBSVM, an index that the test data lacks is 0. One that only it has would be standardised to 0."""
+    from .reading import ALL_COLUMNS, IS_SPARSE, read_table
+
+    own_target = (settings.test.target if isinstance(settings.test, InMemory) else None) or target
+    with located("data.test"):
+        frame, own_remarks = read_table(settings.test, settings, wanted=[*names, own_target])
+        if own_target not in frame:
+            raise InputError(f"there is no column '{target}', which is the target")
+        if frame.attrs.get(IS_SPARSE):
+            if not settings.standardize and (last := frame.attrs[ALL_COLUMNS][-2]) not in all_columns:
+                raise InputError(f"it has the index {last[1:]}, which the data lacks; set width = {last[1:]}")
+            frame = frame.reindex(columns=names, fill_value=0.0)
+    frame.attrs = {}
+    remarks += [f"test data: {remark}" for remark in own_remarks]
+    return {name: frame[name].to_numpy() for name in frame} | {target: frame[own_target].to_numpy()}
+
+
+def _source(settings: DataSettings) -> _Source:
+    remarks: list[str] = []
+    if settings.builtin:
+        table = _builtin(settings)
+        all_columns = list(table)
+        target = find_column(all_columns, len(table) if settings.target is None else settings.target)
+        ignored = set(find_columns(all_columns, settings.ignore)) - {target}
+        table = {name: values for name, values in table.items() if name not in ignored}
+    else:
+        from .reading import ALL_COLUMNS, read_table
+
+        frame, remarks = read_table(settings.file, settings)
+        all_columns, target = frame.attrs[ALL_COLUMNS], _target_name(list(frame), settings)
+        frame.attrs = {}  # pandas copies them with every column
+        table = _without_row_numbers(frame, {target, *find_columns(list(frame), settings.keep)}, remarks)
+    test = None if settings.test is None else _test_table(settings, list(table), all_columns, target, remarks)
+    return _Source(table, test, target, all_columns, remarks)
+
+
+def _all_targets(source: _Source, positive: str | float | None) -> tuple[Array, tuple[str, str] | None]:
+    """Return the data's targets, followed by those of any test data."""
+    name, values = source.target, source.table[source.target]
+    y, labels = _target(name, values, positive)
+    if source.test is None:
+        return y, labels
+    more = source.test[name]
+    if (more.dtype.kind == "f") != (values.dtype.kind == "f"):
+        raise InputError(f"data.test: the target '{name}' is numbers in one table and text in the other")
+    if labels and positive is None and (others := sorted(set(more) - set(values))):
+        raise InputError(f"data.test: it has the label '{others[0]}', where the data has {' and '.join(labels)}")
+    return _target(name, np.concatenate([values, more]), positive)
 
 
 def _chosen_rows(count: int, settings: DataSettings) -> tuple[np.ndarray, int]:
@@ -172,29 +219,37 @@ def _chosen_rows(count: int, settings: DataSettings) -> tuple[np.ndarray, int]:
     return np.concatenate([np.sort(order[:n]), np.sort(order[n:kept])]), n
 
 
-def load_data(settings: DataSettings) -> Dataset:
-    """Read, encode, subsample, split and standardise."""
-    table, target, remarks = _columns(settings)
-    y, labels = _target(target, table[target], settings.positive)
-    inputs = {name: _encoded(name, values) for name, values in table.items() if name != target}
-    if not inputs:
-        raise InputError(f"there is no input column beside the target '{target}'")
-    ends = np.cumsum([block.shape[1] for block in inputs.values()]).tolist()
-    columns = {name: tuple(range(end - inputs[name].shape[1], end)) for name, end in zip(inputs, ends, strict=True)}
-    x = np.hstack(list(inputs.values()))
-    rows, n = _chosen_rows(len(y), settings)
-    if not np.ptp(y[rows[:n]]):
-        raise InputError(f"the target '{target}' is constant on the {n} points to train on; raise points")
-
-    parts = [f"{len(y)} rows", f"{len(inputs)} input columns", f"target '{target}'"]
+def _description(source: _Source, encoding: Encoding, labels: tuple[str, str] | None, n: int, held: int) -> str:
+    rows = len(source.table[source.target])
+    parts = [f"{rows} rows", f"{len(encoding.categories)} input columns", f"target '{source.target}'"]
     if labels:
         parts[-1] += f" with labels {labels[0]} and {labels[1]}"
-    if texts := [f"{name} ({inputs[name].shape[1]})" for name in inputs if table[name].dtype.kind != "f"]:
+    if texts := [f"{name} ({len(found)})" for name, found in encoding.categories.items() if found]:
         parts.append("text as categories in " + ", ".join(texts))
-    if constant := sum(not np.ptp(block, axis=0).any() for block in inputs.values()):
+    if constant := sum((source.table[name] == source.table[name][0]).all() for name in encoding.categories):
         parts.append(f"{constant} constant column(s)")
-    if n < len(y):
-        held = len(rows) - n
-        parts.append(f"{n} points to train on" + (f" and {held} held out" if held else ""))
-    x = _standardized(x[rows], n) if settings.standardize else x[rows]
-    return Dataset(x, y[rows], n, columns, target, labels, "; ".join(parts + remarks))
+    if n < rows or held:
+        kind = "in the test data" if source.test else "held out"
+        parts.append(f"{n} points to train on" + (f" and {held} {kind}" if held else ""))
+    return "; ".join([*parts, *source.remarks, *(encoding.remarks_on(source.test) if source.test else ())])
+
+
+def load_data(settings: DataSettings) -> Dataset:
+    """Read, encode, subsample, split and standardise."""
+    source = _source(settings)
+    y, labels = _all_targets(source, settings.positive)
+    encoding = Encoding.of({name: values for name, values in source.table.items() if name != source.target})
+    if not encoding.categories:
+        raise InputError(f"there is no input column beside the target '{source.target}'")
+    x = encoding.encoded(source.table)
+    rows, n = _chosen_rows(len(x), settings)
+    if not np.ptp(y[rows[:n]]):
+        raise InputError(f"the target '{source.target}' is constant on the {n} points to train on; raise points")
+    if source.test is not None:
+        rows = np.append(rows, np.arange(len(x), len(y)))
+        with located("data.test"):
+            x = np.vstack([x, encoding.encoded(source.test)])
+    x, scaling = x[rows], Scaling.of(x[rows[:n]]) if settings.standardize else None
+    description = _description(source, encoding, labels, n, len(rows) - n)
+    scaled = scaling.applied(x) if scaling else x
+    return Dataset(scaled, y[rows], n, encoding, scaling, source.all_columns, source.target, labels, description)

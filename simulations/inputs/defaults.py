@@ -67,14 +67,15 @@ def model_defaults(experiment: Experiment, data: Dataset, *, own_loss: bool, own
     if experiment.model.nu is None:
         chosen["model.nu"] = NU
     kernels = experiment.kernels or (KernelSettings.parse({}),) * KERNELS
-    alike = Counter(kernel for kernel in kernels if kernel.bandwidth is None)
+    alike = Counter(kernel.unnamed for kernel in kernels if kernel.bandwidth is None)
     if alike and not own_kernels:
         bandwidths = {}
         for kernel, count in alike.items():
-            view, x = data.view(kernel.columns), data.x[: data.n]
+            view, x = data.encoding.view(kernel.columns), data.x[: data.n]
             bandwidths[kernel] = iter(spread(*_bandwidth_range(x[:, view] if view else x, kernel.kind), count))
         chosen["kernels"] = [
-            kernel.model_dump() | {"bandwidth": kernel.bandwidth or next(bandwidths[kernel])} for kernel in kernels
+            kernel.model_dump() | {"bandwidth": kernel.bandwidth or next(bandwidths[kernel.unnamed])}
+            for kernel in kernels
         ]
     return chosen
 

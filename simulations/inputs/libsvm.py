@@ -20,8 +20,11 @@ def _is_precomputed(x: np.ndarray) -> bool:
     return bool(are_serials and 2 < len(serials) < x.shape[1])
 
 
-def read_libsvm(text: str) -> pd.DataFrame:
-    """Return the columns x1, x2, ... and `label`. xk is always index k, so there is an x0 if any row has an index 0."""
+def read_libsvm(text: str, width: int | None) -> pd.DataFrame:
+    """Return the columns x1, x2, ... and `label`. xk is always index k, so there is an x0 if any row has an index 0.
+
+    `width` is the last index, by default the largest in the file.
+    """
     from sklearn.datasets import load_svmlight_file
 
     rows = {number: line for number, line in enumerate(text.split("\n"), 1) if line.split("#")[0].strip()}
@@ -34,10 +37,14 @@ def read_libsvm(text: str) -> pd.DataFrame:
             except (ValueError, OverflowError) as error:
                 raise InputError(f"line {number} is not LIBSVM's 'label index:value ...' ({error})") from None
         raise
-    require_size(*sparse.shape)
+    last = sparse.shape[1] - 1
+    if width is not None and last > width:
+        raise InputError(f"it has the index {last}, which is above width = {width}")
+    require_size(sparse.shape[0], width or last)
     x = sparse.toarray()
     if _is_precomputed(x):
         raise InputError("it is a precomputed kernel matrix; random features need the inputs themselves")
+    x = np.pad(x, ((0, 0), (0, (width or last) - last)))
     first = 0 if (sparse.indices == 0).any() else 1
     names = [f"x{k}" for k in range(first, x.shape[1])]
     return pd.DataFrame(np.column_stack([x[:, first:], y]), index=list(rows), columns=[*names, "label"])

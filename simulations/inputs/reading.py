@@ -7,45 +7,80 @@ import contextlib
 import io
 import re
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from triply.common.errors import InputError
+from triply.common.errors import InputError, located
 from triply.common.files import read_text
 
 from . import libsvm
 from .cells import MISSING, is_numeric, split_rows
-from .columns import category, find_column, require_size
+from .columns import category, find_columns, require_size
 from .headers import has_header, lacks_corner, title_lines, under_header, with_commented_header
+from .in_memory import InMemory
 from .settings import DataSettings
 
 MAX_BYTES = 2**28
+# The keys of a table's `attrs`: its columns before any were left out, and whether an absent one means 0.
+ALL_COLUMNS, IS_SPARSE = "all columns", "is sparse"
 SAMPLE_CHARACTERS = 2**16  # from which the separator is told, unless one line is longer
 
 
-def read_table(settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
-    """Return the table in the data file without its ignored columns, and remarks on what else was left out of it."""
-    path = settings.file or Path()
-    text = read_text(path, MAX_BYTES).replace("\u2212", "-").replace("\u00a0", " ")
-    lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+def read_table(
+    source: Path | InMemory, settings: DataSettings, wanted: Collection[str] | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return a table without its ignored columns, or with only those `wanted`, and remarks on what was left out."""
     remarks: list[str] = []
-    try:
+
+    def chosen(table: pd.DataFrame) -> pd.DataFrame:
+        unwanted = find_columns(list(table), settings.ignore) if wanted is None else table.columns.difference(wanted)
+        kept = table.drop(columns=unwanted)
+        kept.attrs[ALL_COLUMNS] = list(table)
+        return kept
+
+    if isinstance(source, InMemory):
+        return typed_frame(chosen(source.frame), settings, remarks), remarks
+    text = read_text(source, MAX_BYTES).replace("\u2212", "-").replace("\u00a0", " ")
+    lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+    with located(source.name):
         if not lines:
             raise InputError("it holds no data")
         if any(line.lower().startswith("@relation") for line in lines[:500]):
             raise InputError("it is ARFF, which is not read; save it as CSV")
         if any(libsvm.ROW.match(line) for line in lines[-20:]):
-            table = _without_ignored(libsvm.read_libsvm(text), settings)
+            table = chosen(libsvm.read_libsvm(text, settings.width))
+            table.attrs[IS_SPARSE] = True
         else:
-            table = _read_delimited(text, _separator(lines), settings, remarks)
+            separator = _separator(lines)
+            cells = chosen(_named_cells(text, separator, settings, remarks))
+            table = _typed_columns(cells, settings.decimal or _decimal_mark(cells, separator), settings)
         return _complete_rows(table, settings, remarks), remarks
+
+
+def _typed_columns(cells: pd.DataFrame, decimal: str, settings: DataSettings) -> pd.DataFrame:
+    table = pd.DataFrame({name: _typed(cells[name], decimal, settings.missing == "category") for name in cells})
+    table.attrs = cells.attrs
+    return table
+
+
+def typed_frame(frame: pd.DataFrame, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
+    """Return a user's table as it would be read from a file, so that the two give the same run."""
+    for name, kind in frame.dtypes.items():
+        if kind.kind in "cmM":
+            raise InputError(f"column '{name}' holds {kind}; make it real numbers or text, or ignore it")
+    is_number = [kind.kind in "iufb" for kind in frame.dtypes]
+    numbers, others = frame.loc[:, is_number], frame.loc[:, [not one for one in is_number]]
+    cells = others.astype(object).where(others.notna(), "").astype(str).apply(lambda column: column.str.strip())
+    plain = pd.DataFrame(numbers.to_numpy(float, na_value=np.nan), frame.index, numbers.columns)
+    try:
+        table = pd.concat([plain, _typed_columns(cells, settings.decimal or ".", settings)], axis=1)[frame.columns]
+        table.attrs = frame.attrs
+        return _complete_rows(table, settings, remarks)
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
-
-
-def _without_ignored(table: pd.DataFrame, settings: DataSettings) -> pd.DataFrame:
-    return table.drop(columns=[find_column(list(table), column) for column in settings.ignore])
+        raise InputError(re.sub("^line", "row", str(error))) from None
 
 
 def _separator(lines: list[str]) -> str:
@@ -95,7 +130,7 @@ def _cells(text: str, separator: str, remarks: list[str]) -> pd.DataFrame:
     return cells.loc[:, (cells != "").any()]
 
 
-def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
+def _named_cells(text: str, separator: str, settings: DataSettings, remarks: list[str]) -> pd.DataFrame:
     if settings.header is not False:
         text = with_commented_header(text, separator)
     cells = _cells(text, separator, remarks)
@@ -107,9 +142,7 @@ def _read_delimited(text: str, separator: str, settings: DataSettings, remarks: 
         raise InputError("it holds no data")
     if cells.iloc[-1].str.fullmatch("(grand )?total|sum|average|mean", case=False).any():
         raise InputError(f"line {cells.index[-1]} looks like a row of totals; delete it")
-    cells = _without_ignored(cells, settings)
-    decimal = settings.decimal or _decimal_mark(cells, separator)
-    return pd.DataFrame({name: _typed(cells[name], decimal, settings.missing == "category") for name in cells})
+    return cells
 
 
 def _decimal_mark(cells: pd.DataFrame, separator: str) -> str:

@@ -1,14 +1,16 @@
 """The experiment file. A setting left as None is chosen by `defaults.py`."""
 
 import itertools
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import tomli_w
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, field_validator, model_validator
 
 from triply.common.errors import InputError, suggestion
 from triply.common.files import Section, read_toml
@@ -16,20 +18,44 @@ from triply.common.symbols import named
 from triply.common.writing import replacing
 
 from ..model.rules import OWN_RULE, RULES
+from .columns import Column
+from .in_memory import InMemory, in_memory, is_in_memory
 
 BUILTINS = ("ripple", "breast-cancer", "diabetes")
 MAX_KERNELS = 4096
+SOURCES = ("file", "test")  # the keys under [data] that name data
 MAX_BATCH = 4096
 TEMPLATE = Path(__file__).with_name("template.toml")
 _DATA_TABLE = re.compile(rb"(?m)^\W{0,9}(\[\s*data\s*\]|data(\.\w+)?\s*=)")
 
 Word = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e100)]
-Column = str | int
+
+
+def _source(value: Any) -> Path | InMemory | None:
+    if value is None or isinstance(value, InMemory):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return Path(value)
+    if not is_in_memory(value):
+        raise ValueError(f"should be a file's name, a pair (X, y) or a DataFrame, not {value!r:.60}")
+    return in_memory(value)
+
+
+def _columns(value: Any) -> Any:
+    """Take one column for a list of one, and NumPy's and pandas' lists for plain ones."""
+    listed = value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else value
+    return [listed] if isinstance(listed, str | int) else listed
+
+
+Source = Annotated[Any, PlainValidator(_source)]
+Columns = Annotated[tuple[Column, ...], BeforeValidator(_columns)]
 
 
 class DataSettings(Section):
-    file: Path | None = None
+    file: Source = None
+    test: Source = None
+    width: int | None = Field(None, ge=1, le=10**5)
     builtin: Annotated[Literal["ripple", "breast-cancer", "diabetes"] | None, Word] = None
     target: Column | None = None
     positive: str | float | None = None
@@ -41,14 +67,20 @@ class DataSettings(Section):
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     missing: Annotated[Literal["error", "drop", "category"], Word] = "error"
-    ignore: tuple[Column, ...] = ()
-    keep: tuple[Column, ...] = ()
+    ignore: Columns = ()
+    keep: Columns = ()
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.file is None) == (self.builtin is None):
             raise ValueError("give exactly one of file and builtin")
+        if self.test is not None and self.holdout:
+            raise ValueError("give test or holdout, not both")
         return self
+
+    @property
+    def sources(self) -> dict[str, Path | InMemory]:
+        return {key: source for key in SOURCES if (source := getattr(self, key)) is not None}
 
 
 class ModelSettings(Section):
@@ -62,7 +94,12 @@ class KernelSettings(Section):
     kind: Annotated[Literal["gaussian", "laplacian", "matern"], Word] = "gaussian"
     bandwidth: Positive | None = None
     smoothness: float = 1.5
-    columns: tuple[Column, ...] | None = None
+    columns: Columns | None = None
+    name: str | None = Field(None, min_length=1, max_length=80)
+
+    @property
+    def unnamed(self) -> Self:
+        return self.model_copy(update={"name": None})
 
     @field_validator("smoothness")
     @classmethod
@@ -103,6 +140,10 @@ class RunSettings(Section):
     limit: bool = True
     compiled: bool = True
 
+    @property
+    def real(self) -> type:
+        return np.float32 if self.precision == "single" else np.float64
+
 
 class Experiment(Section):
     """Everything that decides the result of a run."""
@@ -122,14 +163,22 @@ class Experiment(Section):
         flat: dict[str, Any] = {}
         for key, value in given.items():
             flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, Mapping) else {key: value}
-        return {_sweep_key(key): values for key, values in flat.items()}
+        swept = {_sweep_key(key): values for key, values in flat.items()}
+        for key in (f"data.{name}" for name in SOURCES):
+            if isinstance(swept.get(key), list | tuple) and any(map(is_in_memory, swept[key])):
+                raise ValueError(f"{key} can be swept only over files")
+        return swept
+
+    def _tables(self) -> dict[str, Any]:
+        """Return the settings in the layout of the file, with any data that is in memory."""
+        left_out: dict[str, Any] = {"data": set(SOURCES)} | ({} if self.sweep else {"sweep": True})
+        tables = self.model_dump(exclude_none=True, exclude=left_out)
+        return tables | {"data": self.data.sources | tables["data"]}
 
     def as_dict(self) -> dict[str, Any]:
-        """Return the settings as plain values, in the layout of the file."""
-        table = self.model_dump(exclude_none=True, exclude=None if self.sweep else {"sweep"})
-        if self.data.file:
-            table["data"]["file"] = str(self.data.file)
-        return table
+        """Return the settings as plain values, in the layout of the file. Data in memory is only described."""
+        tables = self._tables()
+        return tables | {"data": tables["data"] | {key: str(source) for key, source in self.data.sources.items()}}
 
     def to_toml(self) -> str:
         """Return the text of an experiment file with these settings."""
@@ -137,12 +186,12 @@ class Experiment(Section):
 
     def updated(self, changes: Mapping[str, Any]) -> "Experiment":
         """Return a copy with `changes` made, such as `{"theta": 50}`. A setting that is changed is no longer swept."""
-        return _with_changes(self.as_dict(), changes)
+        return _with_changes(self._tables(), changes)
 
     @property
     def files(self) -> list[Path]:
         """The data files that it reads."""
-        named = [self.data.file, *self.sweep.get("data.file", ())]
+        named = [*self.data.sources.values(), *(name for key in SOURCES for name in self.sweep.get(f"data.{key}", ()))]
         return [Path(name) for name in named if isinstance(name, str | Path)]
 
     def __getitem__(self, key: str) -> Any:
@@ -228,10 +277,10 @@ def _located_in(folder: Path, experiment: Experiment) -> Experiment:
     def located(name: Any) -> Any:
         return (folder / name).resolve() if isinstance(name, str | Path) else name
 
-    data = experiment.data.model_copy(update={"file": located(experiment.data.file)})
+    data = experiment.data.model_copy(update={key: located(name) for key, name in experiment.data.sources.items()})
     sweep = dict(experiment.sweep)
-    if "data.file" in sweep:
-        sweep["data.file"] = [str(located(name)) for name in sweep["data.file"]]
+    for key in sweep.keys() & {f"data.{name}" for name in SOURCES}:
+        sweep[key] = [str(located(name)) for name in sweep[key]]
     return experiment.model_copy(update={"data": data, "sweep": sweep})
 
 
@@ -245,17 +294,18 @@ def _assignment(text: str) -> tuple[str, Any]:
         return key, value  # a bare word, such as rule=dual
 
 
-def load_experiment(
-    source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any] | Iterable[str] = ()
-) -> Experiment:
-    """Read an experiment from a TOML file or a mapping like one, or take the defaults for a data file or built-in.
+def load_experiment(source: Any, overrides: Mapping[str, Any] | Iterable[str] = ()) -> Experiment:
+    """Read an experiment from a TOML file or a mapping like one, or take the defaults for some data.
 
+    The data may be a file, a built-in name, a pair (X, y) or a DataFrame.
     `overrides` is a mapping such as `{"run.seeds": 8}` or a list such as `["run.seeds=8"]`.
     """
     changes = overrides if isinstance(overrides, Mapping) else dict(map(_assignment, overrides))
     folder = Path()
     if isinstance(source, Mapping):
-        settings = Experiment.parse(source).as_dict()
+        settings = Experiment.parse(source)._tables()
+    elif not isinstance(source, str | os.PathLike):
+        settings = {"data": {"file": in_memory(source)}}
     elif str(source) in BUILTINS and not Path(source).is_file():
         settings = {"data": {"builtin": str(source)}}
     elif not Path(source).exists() and not Path(source).suffix:

@@ -1,7 +1,7 @@
 """Shift-invariant kernels with their random Fourier features √2·cos(ω·x + b)."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,11 +27,12 @@ class Family:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A family at a bandwidth, which sees the input `columns` (from 0; None for all)."""
+    """A family at a bandwidth, which sees the input `columns` (from 0; None for all). Its `name` is a label."""
 
     family: Family
     bandwidth: float = 1.0
     columns: tuple[int, ...] | None = None
+    name: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not 0 < self.bandwidth < np.inf:

@@ -28,6 +28,10 @@ class Loss:
     L: float
     binary: bool | None = None
 
+    def error(self, predictions: Array, y: Array) -> Array:
+        """Return the share misclassified, with a 0 counting half, or else the mean square, over the last axis."""
+        return ((1 - np.sign(predictions * y)) / 2 if self.binary else (predictions - y) ** 2).mean(axis=-1)
+
 
 def _softplus(z: Array) -> Array:
     return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -48,6 +49,9 @@ class Plan:
     algorithm: Algorithm
     chosen: tuple[str, ...]
     point: dict[str, Any]  # its place in a sweep
+    data: Dataset
+    own: dict[str, Any]  # the user's loss, kernels, schedule and rule
+    kernel_names: tuple[str | None, ...]
 
     @cached_property
     def variant(self) -> Variant:
@@ -146,13 +150,15 @@ class Plan:
 class Planner:
     """Turns experiments into plans, and reuses the data, Gram matrices and optima that they have in common.
 
-    `loss`, `kernels`, `schedule` and `rule` are a user's own, and take the place of the experiment's.
+    `loss`, `kernels`, `schedule` and `rule` are a user's own, and take the place of the experiment's. So does
+    `data` that is already read.
     """
 
     loss: Loss | None = None
     kernels: Sequence[Kernel] | None = None
     schedule: Schedule | None = None
     rule: Rule | None = None
+    data: Dataset | None = None
     _data: dict[Any, Dataset] = field(default_factory=dict, repr=False)
     _designs: dict[Any, Design] = field(default_factory=dict, repr=False)
     _problems: dict[Any, SolvedProblem] = field(default_factory=dict, repr=False)
@@ -200,7 +206,13 @@ class Planner:
         for key in self._keys_to_choose(experiment):
             chosen[key] = self._default(key, experiment, problem)
             experiment = experiment.updated({key: chosen[key]})
-        return Plan(experiment, problem, self._algorithm(experiment, problem), tuple(chosen), point)
+        own_parts = {"loss": self.loss, "kernels": self.kernels, "schedule": self.schedule, "rule": self.rule}
+        names = tuple(kernel.name for kernel in self.kernels or experiment.kernels or ())
+        shown = (name or str(number) for number, name in enumerate(names, 1))
+        for name in (name for name, count in Counter(shown).items() if count > 1):
+            raise InputError(f"two kernels are called '{name}'")
+        algorithm, data = self._algorithm(experiment, problem), self._dataset(experiment)
+        return Plan(experiment, problem, algorithm, tuple(chosen), point, data, own_parts, names)
 
     def _keys_to_choose(self, experiment: Experiment) -> list[str]:
         """Return the settings that the run uses and the user left out. Each may depend on those before it."""
@@ -230,7 +242,7 @@ class Planner:
     def _dataset(self, experiment: Experiment) -> Dataset:
         key = experiment.data.model_copy(update={"standardize_target": None})
         if key not in self._data:
-            self._data[key] = load_data(key)
+            self._data[key] = self.data or load_data(key)
         return self._data[key]
 
     def _kernels(self, experiment: Experiment, data: Dataset) -> tuple[Kernel, ...]:
@@ -241,7 +253,11 @@ class Planner:
                 raise InputError(f"a kernel's columns should be from 0 to {data.x.shape[1] - 1}")
             return tuple(self.kernels)
         return tuple(
-            Kernel(FAMILIES.get(k.kind) or FAMILIES[f"matern-{k.smoothness}"], k.bandwidth or 0, data.view(k.columns))
+            Kernel(
+                FAMILIES.get(k.kind) or FAMILIES[f"matern-{k.smoothness}"],
+                k.bandwidth or 0,
+                data.encoding.view(k.columns),
+            )
             for k in experiment.kernels or ()
         )
 
@@ -290,8 +306,8 @@ def _with_m_kernels(experiment: Experiment, m: Any) -> Experiment:
     kernels = experiment.kernels or ()
     if not isinstance(m, int) or not 1 <= m <= MAX_KERNELS:
         raise InputError(f"sweep: m should be a whole number from 1 to {MAX_KERNELS}, not {m!r}")
-    if len({kernel.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
+    if len({kernel.unnamed.model_copy(update={"bandwidth": None}) for kernel in kernels}) != 1:
         raise InputError("sweep: m needs [[kernels]] that differ only in bandwidth")
     widths = [kernel.bandwidth or 0 for kernel in kernels]
     chosen = widths if m == len(widths) else defaults.spread(min(widths), max(widths), m)
-    return experiment.updated({"kernels": [kernels[0].model_dump() | {"bandwidth": width} for width in chosen]})
+    return experiment.updated({"kernels": [kernels[0].unnamed.model_dump() | {"bandwidth": width} for width in chosen]})

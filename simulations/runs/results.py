@@ -1,6 +1,6 @@
 """What a simulation returns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,11 @@ from triply.common.strict_json import json_ready
 from triply.common.tables import as_html
 from triply.common.writing import require_separate, write_csv
 
+from ..inputs.data import Dataset
 from ..inputs.settings import Experiment
-from ..model.rules import DUAL, SHRINK_ALL
+from ..model.kernels import Kernel
+from ..model.losses import Loss
+from ..model.rules import DUAL, SHRINK_ALL, Rule, Schedule
 from ..theory.limit import Limit
 from ..theory.optimum import Optimum
 from .constants import RunConstants
@@ -49,6 +52,42 @@ class Run:
     trajectories: Index = field(repr=False)
     paths: dict[str, Array] = field(repr=False)
     fitted: Array = field(repr=False)  # the first trajectory's last F_t at every point
+    kernel_names: tuple[str | None, ...] = field(repr=False)
+    baselines: dict[str, float] | None = field(repr=False)  # the held-out errors of the `optimum` and of a `constant`
+    training: Dataset | None = field(repr=False)  # the training points, and how new ones are encoded like them
+    target_is_scaled: bool = field(repr=False)  # whether `fitted` is in standard deviations of the target
+    label: str | None = field(default=None, repr=False)  # in a comparison
+    own: dict[str, Any] = field(default_factory=dict, repr=False)  # the user's functions, which are not saved
+
+    def predict(
+        self,
+        X: Any,
+        *,
+        loss: Loss | None = None,
+        kernels: Sequence[Kernel] | None = None,
+        schedule: Schedule | None = None,
+        rule: Rule | None = None,
+    ) -> Array:
+        """Return the first trajectory's last F_t at new points, in the target's units.
+
+        `X` is an array, a DataFrame or a file. With two labels, a positive value is for the one that sorts last.
+        Each call runs that trajectory again. A run that was saved needs any of your own functions given once more.
+        """
+        from .prediction import predict
+
+        return predict(self, X, {"loss": loss, "kernels": kernels, "schedule": schedule, "rule": rule})
+
+    @property
+    def held_out_summary(self) -> str | None:
+        """The last held-out error, beside those that tell whether the problem or the algorithm is to blame."""
+        if "test_error" not in self.paths:
+            return None
+        errors = {"F_t": self.estimate("test_error")[0][-1]}
+        if self.baselines:
+            errors |= {"the optimum F_*": self.baselines["optimum"], "the best constant": self.baselines["constant"]}
+        listed = ", ".join(f"{error:.4g} for {name}" for name, error in errors.items())
+        advice = " More steps bring F_t nearer to F_*; only ν and the kernels change F_*." if self.baselines else ""
+        return f"Held-out error: {listed}.{advice}"
 
     def estimate(self, name: str) -> tuple[Array, Array]:
         """Return the mean of a recorded quantity at each t, and its standard error where it has a valid one."""
@@ -142,7 +181,9 @@ class Run:
         columns |= {"t": self.t, "e": self.e, "stderr": self.stderr}
         for name in sorted(self.paths.keys() - {"e", "weights"}):
             columns[name], columns[f"{name}_stderr"] = self.estimate(name)
-        return pd.DataFrame(columns | {f"weight_{r}": d for r, d in enumerate(self.estimate("weights")[0].T, 1)})
+        columns |= {f"test_error_{name}": error for name, error in (self.baselines or {}).items()}
+        names = (f"weight_{name or number}" for number, name in enumerate(self.kernel_names, 1))
+        return pd.DataFrame(columns | dict(zip(names, self.estimate("weights")[0].T, strict=True)))
 
     @property
     def files(self) -> list[Path]:
@@ -165,7 +206,7 @@ class Run:
             | {"seeds": len(self.trajectories), "overflowed": self.overflowed, "notes": self.notes, "data": self.data}
             | {"measured": {name: {"mean": mean, "stderr": error} for name, (mean, error) in estimates.items()}}
             | {"settings": settings, "defaults": self.chosen, "point": {k: _cell(v) for k, v in self.point.items()}}
-            | {"own_rule": self.own_rule}
+            | {"own_rule": self.own_rule, "baselines": self.baselines, "kernel_names": self.kernel_names}
         )
 
     def decades(self) -> Index:
@@ -175,8 +216,8 @@ class Run:
     def _repr_html_(self) -> str:
         from html import escape
 
-        shown = self.table().iloc[self.decades()][["t", "e", "stderr", "gap", "feature_gap"]]
-        lines = "".join(f"<p>{escape(line)}</p>" for line in [self.data, *self.notes])
+        shown = self.table().iloc[self.decades()].filter(["t", "e", "stderr", "gap", "feature_gap", "test_error"])
+        lines = "".join(f"<p>{escape(line)}</p>" for line in [self.data, self.held_out_summary, *self.notes] if line)
         return lines + frame_as_html(shown)
 
 

@@ -16,10 +16,12 @@ from triply.common.writing import require_separate, sole_writer
 
 from ..engine.loop import Job, Records
 from ..engine.state import Tables
+from ..inputs.data import Dataset
 from ..inputs.settings import Experiment, load_experiment
 from ..model.kernels import Kernel, require_matching_samplers
 from ..model.losses import Loss
 from ..model.rules import Rule, Schedule
+from .baselines import held_out_baselines
 from .cluster import run_on_cluster
 from .memory import refusing_exhaustion, require_results_fit
 from .plan import Plan, Planner
@@ -56,7 +58,7 @@ def _extensions(plan: Plan, earlier: Sequence[Run]) -> list[dict[str, Any]]:
     return [part for k, part in enumerate(parts) if part["trajectories"] and part not in parts[:k]]
 
 
-def _empty_run(plan: Plan, earlier: Sequence[Run]) -> Run:
+def _empty_run(plan: Plan, earlier: Sequence[Run], trainings: Mapping[Dataset, Dataset]) -> Run:
     return Run(
         experiment=plan.experiment,
         chosen=plan.chosen,
@@ -77,6 +79,11 @@ def _empty_run(plan: Plan, earlier: Sequence[Run]) -> Run:
         trajectories=np.empty(0, np.intp),
         paths={},
         fitted=np.empty(0),
+        kernel_names=plan.kernel_names,
+        baselines=held_out_baselines(plan.problem),
+        training=trainings[plan.data],
+        target_is_scaled=bool(plan.experiment.data.standardize_target) and not plan.problem.objective.loss.binary,
+        own=plan.own,
     )
 
 
@@ -135,7 +142,7 @@ def _run_groups(
     for number, (missing, members) in enumerate(groups):
         first, share = plans[members[0]], _share(progress, number, len(groups))
         settings = first.experiment.run
-        tables = tables_of(first.problem.design, np.float32 if settings.precision == "single" else np.float64)
+        tables = tables_of(first.problem.design, settings.real)
         job = Job(tables, [plans[k].variant for k in members], first.t, settings.seed)
         if scheduler:
             tiles = run_on_cluster(job, missing, scheduler, share, compiled=settings.compiled)
@@ -164,13 +171,14 @@ def run_plans(
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
     earlier = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
     finished = [[Records(run.trajectories, run.paths, run.fitted) for run in saved] for saved in earlier]
-    runs = [_empty_run(plan, saved) for plan, saved in zip(plans, earlier, strict=True)]
+    trainings = {plan.data: plan.data.without_held_out() for plan in plans}
+    runs = [_empty_run(plan, saved, trainings) for plan, saved in zip(plans, earlier, strict=True)]
     groups = _groups(plans, finished)
 
     def so_far() -> list[Run]:
         return [_with(run, parts) for run, parts in zip(runs, finished, strict=True) if parts]
 
-    unsaved, next_save = False, 0.0
+    unsaved, next_save = any(run.training is None for saved in earlier for run in saved), 0.0  # in an older format
     try:
         with closing(_run_groups(plans, groups, workers, scheduler, progress)) as tiles:
             for members, parts in tiles:
@@ -194,7 +202,7 @@ def _share(progress: Progress | None, number: int, count: int) -> Progress | Non
 
 
 def simulate(
-    experiment: Experiment | Plan | str | Path | Mapping[str, Any],
+    experiment: Any,
     *,
     loss: Loss | None = None,
     kernels: Sequence[Kernel] | None = None,

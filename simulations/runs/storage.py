@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ import numpy as np
 from triply.common.errors import InputError
 from triply.common.writing import replacing
 
+from ..inputs.data import Dataset
+from ..inputs.encoding import Encoding, Scaling
 from ..inputs.settings import Experiment
 from ..theory.limit import Limit
 from ..theory.optimum import Optimum
@@ -20,7 +23,8 @@ from .memory import available, refusing_exhaustion
 from .results import Run
 from .sweeps import Sweep
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+_UNSAVED = ("own", "label")
 
 
 def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
@@ -37,13 +41,31 @@ def _split(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     return value
 
 
+def _training_record(data: Dataset, name: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    """The categories are a list of pairs, since a user's column may have any name."""
+    parts = {"encoding": list(data.encoding.categories.items()), "scaling": data.scaling and data.scaling._asdict()}
+    return dict(_split(vars(data) | parts, name, arrays))
+
+
+def _training(record: dict[str, Any]) -> Dataset:
+    parts: dict[str, Any] = {
+        "encoding": Encoding(dict(record["encoding"])),
+        "labels": record["labels"] and tuple(record["labels"]),
+        "scaling": record["scaling"] and Scaling(**record["scaling"]),
+    }
+    return Dataset(**record | parts)
+
+
 def save_runs(runs: Sequence[Run], path: Path) -> None:
     """Write runs, leaving any earlier file in place until the new one is whole."""
     arrays: dict[str, Any] = {}
-    records = [
-        _split({field.name: getattr(run, field.name) for field in fields(run)}, f"run{k}", arrays)
-        for k, run in enumerate(runs)
-    ]
+    records: list[dict[str, Any]] = []
+    trainings: dict[Dataset | None, dict[str, Any]] = {}
+    for k, run in enumerate(runs):
+        if run.training and run.training not in trainings:  # the runs of a sweep share one copy
+            trainings[run.training] = _training_record(run.training, f"run{k}.training", arrays)
+        saved = {field.name: getattr(run, field.name) for field in fields(run) if field.name not in _UNSAVED}
+        records.append(_split(saved, f"run{k}", arrays) | {"training": trainings.get(run.training)})
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, meta=json.dumps(records), **arrays)
 
@@ -60,8 +82,14 @@ def _from_version_2(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"own_rule": None}
 
 
+def _from_version_3(record: dict[str, Any]) -> dict[str, Any]:
+    """There the training points were not kept, and kernels had no names."""
+    added = {"training": None, "baselines": None, "target_is_scaled": False}
+    return record | added | {"kernel_names": [None] * record["constants"]["m"]}
+
+
 def _migrated(record: dict[str, Any], version: int) -> dict[str, Any]:
-    for migrate in (_from_version_1, _from_version_2)[version - 1 :]:
+    for migrate in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
         record = migrate(record)
     return record
 
@@ -70,6 +98,8 @@ def _run(record: dict[str, Any]) -> Run:
     kinds = {"optimum": Optimum, "attractor": Optimum, "limit": Limit, "constants": RunConstants}
     parts = {name: record[name] and kind(**record[name]) for name, kind in kinds.items()}
     parts |= {"experiment": Experiment.parse(record["experiment"]), "chosen": tuple(record["chosen"])}
+    parts["kernel_names"] = tuple(record["kernel_names"])
+    parts["training"] = record["training"] and _training(record["training"])
     return Run(**record | parts)
 
 
@@ -83,7 +113,8 @@ def load_runs(path: Path) -> list[Run]:
         with np.load(path, allow_pickle=False) as saved:
             if (version := int(saved["format_version"])) > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade triply")
-            records = json.loads(str(saved["meta"]), object_hook=lambda d: saved[d["$array"]] if "$array" in d else d)
+            array = cache(saved.__getitem__)
+            records = json.loads(str(saved["meta"]), object_hook=lambda d: array(d["$array"]) if "$array" in d else d)
         runs = [_run(_migrated(record, version)) for record in records]
         if not runs or any(run.paths["e"].shape != (len(run.trajectories), len(run.t)) for run in runs):
             raise ValueError

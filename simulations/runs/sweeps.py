@@ -23,12 +23,12 @@ def _settings(run: Run) -> dict[str, Any]:
 
 
 def differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """Return, for each run, what tells it from the others: its place in a sweep, or else settings, or else a number."""
+    """Return, for each run, what tells it from the others: its label and place in a sweep, or settings, or a number."""
 
     def are_distinct(marks: list[dict[str, Any]]) -> bool:
         return len(set(map(repr, marks))) == len(marks)
 
-    if are_distinct(points := [run.point for run in runs]):
+    if are_distinct(points := [({"label": run.label} if run.label else {}) | run.point for run in runs]):
         return points
     given = [{key: value for key, value in _settings(run).items() if key not in run.chosen} for run in runs]
     used = [_settings(run) for run in runs]
@@ -48,7 +48,7 @@ def _varies(key: str, settings: list[dict[str, Any]]) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """The runs of a `[sweep]`, in the order of its values."""
+    """The runs of a `[sweep]`, in the order of its values, or those of a comparison."""
 
     runs: Sequence[Run]
 
@@ -77,7 +77,9 @@ class Sweep:
             defaults = {key: run.experiment[key] for key in self.varying_defaults if key not in mark}
             names = short_keys([*mark, *defaults])
             tables.append(replace(run, point=mark).table().assign(**{names[key]: defaults[key] for key in defaults}))
-        return pd.concat(tables, ignore_index=True)
+        whole = pd.concat(tables, ignore_index=True)
+        marks = [name for table in tables for name in table.columns[: table.columns.get_loc("t")]]
+        return whole[list(dict.fromkeys([*marks, *whole]))]
 
     @property
     def files(self) -> list[Path]:
@@ -88,8 +90,9 @@ class Sweep:
         write_csv(self.table(), Path(path))
 
     def as_dict(self) -> dict[str, Any]:
-        return {"runs": [run.as_dict() for run in self]}
+        return {"runs": [run.as_dict() | ({"label": run.label} if run.label else {}) for run in self]}
 
     def _repr_html_(self) -> str:
-        last = self.table().loc[lambda table: table.t.shift(-1, fill_value=1) == 1, :"stderr"]
-        return frame_as_html(last)
+        last = self.table().loc[lambda table: table.t.shift(-1, fill_value=1) == 1]
+        held_out = last.filter(["test_error", "test_error_optimum", "test_error_constant"])
+        return frame_as_html(last.loc[:, :"stderr"].join(held_out))

@@ -60,12 +60,35 @@ def test_runs_that_meet_the_printed_condition_are_slower_than_1_over_t():
     assert run.fit.exponent == pytest.approx(cited.value, abs=4 * cited.stderr) and run.fit.interval[1] < 0.6
 
 
-def test_drawing_on_a_users_axes_names_the_hypothesis_that_fails():
-    figure = Figure()
+def test_a_users_plot_shows_their_run_and_bounds_only_on_request():
+    figure, run = Figure(), simulate(small(theta=400, offset=250))
     left, right = figure.subplots(1, 2)
-    assert draw("convergence", simulate(small()), ax=right) is figure
-    assert not left.lines
-    assert "printed (47) needs: 2ν′θ > 1" in right.get_legend_handles_labels()[1]
+    assert draw("convergence", run, ax=right) is figure
+    assert not left.lines and right.get_legend_handles_labels()[1] == ["measured", "limit law"]
+    assert right.get_yscale() == "log"
+    draw("convergence", run, ax=left, bounds=True)
+    assert left.get_legend_handles_labels()[1][2:] == ["printed (47)", "Theorem A", "Theorem A′"]
+    assert len(draw("convergence", simulate(small()), bounds=True).axes[0].lines) == 2  # none applies
+
+
+def test_the_command_says_in_text_which_bounds_apply(triply):
+    simulate(small(), out="run.npz")
+    assert "Theorem A does not apply" in triply("figures", "--from", "run.npz").out
+    assert set(pd.read_csv("results/convergence.csv").series) == {"measured", "limit law"}
+
+
+def test_no_measured_exponent_in_the_report_is_a_transient():
+    table = pd.read_csv(RENDERED / "rate.csv")
+    measured = table[table.series == rate.MEASURED]
+    assert measured.value.notna().all() and (measured.value - 2 * measured.stderr < 1.1).all()
+
+
+def test_the_single_kernel_fit_reaches_the_peak_and_the_rate():
+    table = pd.read_csv(RENDERED / "single-kernel.csv")
+    peaks = table.groupby("series").value.max()
+    last = table.groupby("series").value.last()
+    assert peaks["first trajectory"] > 0.75 * peaks["without noise"]
+    assert last["measured"] == pytest.approx(last["limit law"], rel=0.2)
 
 
 def test_a_zero_is_left_out_of_a_log_axis():

@@ -15,9 +15,13 @@ def run():
     return simulate(small(loss="huber", delta=M, theta=THETA, offset=OFFSET))
 
 
-def lines(name, source=None):
+def lines(name, source=None, **options):
     """Return, for each panel, the x and y of each labelled line."""
-    return [{line.get_label(): line.get_data() for line in ax.lines} for ax in draw(name, source).axes if ax.lines]
+    return [
+        {line.get_label(): line.get_data() for line in ax.lines}
+        for ax in draw(name, source, **options).axes
+        if ax.lines
+    ]
 
 
 def are(panel, *expected):
@@ -43,7 +47,7 @@ def test_convergence(run):
     damped = noise / np.sqrt(KERNELS)
     tight = level(alpha, damped * np.sqrt(2 * NU * (q - 1) / CQ), beta2 + KERNELS * damped**2 / (4 * THETA))
     to_error = 2 / (NU * (q - 1))
-    (panel,) = lines("convergence", run)
+    (panel,) = lines("convergence", run, bounds=True)
     bounds = (run.limit.constant, printed, to_error * theorem_a, to_error * tight)
     assert are(panel, mean(run, "e"), *(constant / clock for constant in bounds))
 
@@ -51,7 +55,7 @@ def test_convergence(run):
 def test_convergence_under_rule_dual():
     run = simulate(small(loss="huber", delta=M, rule="dual"))
     R = (KERNELS * M / NU) ** 2 * (8 * KAPPA * 3 + 3 * L * PHI**2 / (2 * NU))
-    (panel,) = lines("convergence", run)
+    (panel,) = lines("convergence", run, bounds=True)
     assert are(panel, mean(run, "e"), 2 * R * 3 / (run.t + 1))
 
 
