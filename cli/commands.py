@@ -300,6 +300,7 @@ def explore(
     """Move the constants with sliders, in the browser."""
     from triply.figures import serve
 
+    gc.set_threshold(10_000)  # figures leave garbage, and one large collection would stall a slider
     serve(port, browser=not no_browser, ready=lambda address: typer.echo(f"Exploring at {address} (Ctrl-C stops it)"))
 
 

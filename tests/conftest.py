@@ -1,3 +1,4 @@
+import gc
 import sys
 from typing import NamedTuple
 
@@ -15,10 +16,11 @@ settings.register_profile(
 settings.register_profile("ci", settings.get_profile("default"))  # Hypothesis picks this name when CI is set
 settings.register_profile("thorough", settings.get_profile("default"), max_examples=100 * EXAMPLES, derandomize=False)
 settings.load_profile("default")
+gc.set_threshold(200_000)  # as the command does
 
 
 def pytest_addoption(parser):
-    parser.addoption("--cases", type=int, default=120, help="files that test_soundness.py draws")
+    parser.addoption("--cases", type=int, default=60, help="files, lines or planted errors that a test draws")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,9 @@
 import json
 import socket
+import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +64,15 @@ def wait_for(condition, seconds=90):
 def listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(folder):
+    """Yield the address of an explorer that was started in a folder."""
+    port = free_port()
+    with subprocess.Popen([*COMMAND, "explore", "--no-browser", "--port", str(port)], cwd=folder) as server:
+        try:
+            wait_for(lambda: listening(port))
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()

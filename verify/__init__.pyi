@@ -7,7 +7,7 @@ from .convergence import PROOF_TEMPLATE, ProofResult, StepResult, TheoremResult,
 from .recursion import RecursionResult, Witness, assert_recursion, check_recursion
 from .supplement.bounds import Constants, constants
 from .supplement.catalogue import STEPS
-from .supplement.checking import Audit, Checked, check
+from .supplement.checking import Audit, Checked, check, constants_of
 from .supplement.conjectures import bound_curve
 from .supplement.hypotheses import HYPOTHESES
 from .supplement.judge import Outcome, probed
@@ -57,6 +57,7 @@ __all__ = [
     "claim",
     "clauses",
     "constants",
+    "constants_of",
     "derive",
     "full_text",
     "largest_ratios",

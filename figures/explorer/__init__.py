@@ -1,4 +1,4 @@
-"""The interactive explorer: a marimo app over the public functions."""
+"""The interactive explorer. The page's address holds one validated setting, and all that it shows is made from that."""
 
 from .server import serve
 

@@ -9,7 +9,7 @@ import sympy as sp
 from matplotlib.axes import Axes
 
 from triply.simulations import Run
-from triply.verify import HYPOTHESES, constants
+from triply.verify import HYPOTHESES, constants, read_values
 
 from . import style
 from .recipe import Recipe, each_series, series
@@ -26,9 +26,9 @@ COLOURS = (style.RED, style.ORANGE, style.SKY)
 def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     theta, nu = (grid.ravel() for grid in np.meshgrid(THETA, NU))
     # Each hypothesis is a range of θν, whose ends are found from far below and far above.
-    below, above = (constants(**FIXED, nu=1, theta=far) for far in (1e-9, 1e9))
+    below, above = (read_values(FIXED | {"nu": 1, "theta": far}) for far in (1e-9, 1e9))
     for key, ids in EDGES.items():
-        proof = below.bounds()[key].derivation
+        proof = constants().bounds()[key].derivation
         symbols = sorted(proof.R0.free_symbols, key=str)
         with np.errstate(all="ignore"):
             R0, alpha = sp.lambdify(symbols, [proof.R0, proof.alpha])(
@@ -36,7 +36,7 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
             )
         yield series(proof.title, "R0", theta, np.where(alpha > 1 + 1e-9, R0, np.nan), nu=nu)
         for id in ids:
-            ends = [next(h.nearest_theta for h in side.hypotheses if h.id == id) for side in (below, above)]
+            ends = [HYPOTHESES[id].edge_theta(side) for side in (below, above)]
             yield series(proof.title, HYPOTHESES[id].name, np.array(ends, float), np.nan, nu=1)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from triply.simulations import Plan, Run
-from triply.verify import constants
+from triply.simulations import Run
+from triply.verify import Constants, constants
 
 from . import style
 from .recipe import Recipe, each_series, estimated, series, titles
@@ -38,26 +39,26 @@ def measured(panel: str, run: Run) -> Iterator[pd.DataFrame]:
         yield series(panel, f"{run.overflowed} trajectories overflowed", 1, float("nan"))
 
 
-def limit_law(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
+def limit_law(panel: str, source: Run) -> Iterator[pd.DataFrame]:
     if source.limit and source.limit.constant:
         yield series(panel, LIMIT, source.t, source.limit.constant / (source.t + source.experiment["offset"]))
 
 
-def bounds(panel: str, source: Run | Plan) -> Iterator[pd.DataFrame]:
+def bounds(panel: str, t: np.ndarray, found: Constants) -> Iterator[pd.DataFrame]:
     """Yield each bound whose hypotheses hold."""
-    for key, bound in constants(source).bounds().items():
-        if (values := bound.curve(source.t)) is not None:
-            yield series(panel, BOUNDS[key], source.t, values)
+    for key, bound in found.bounds().items():
+        if (values := bound.curve(t)) is not None:
+            yield series(panel, BOUNDS[key], t, values)
 
 
 def tabulate(runs: Sequence[Run], *, with_bounds: bool = True) -> Iterator[pd.DataFrame]:
     for run, title in zip(runs, titles(runs), strict=True):
         yield from measured(title, run)
         yield from limit_law(title, run)
-        yield from bounds(title, run) if with_bounds else ()
+        yield from bounds(title, run.t, constants(run)) if with_bounds else ()
 
 
-def draw(ax: Axes, rows: pd.DataFrame) -> None:
+def draw_curves(ax: Axes, rows: pd.DataFrame) -> None:
     style.log_axes(ax, ERROR)
     for name, part in each_series(rows):
         style.curve(ax, part, name, **LOOKS.get(name, {"linestyle": "none"}))
@@ -65,6 +66,10 @@ def draw(ax: Axes, rows: pd.DataFrame) -> None:
     near = shown.value[shown.series.isin([MEASURED, ATTRACTOR, PINNED, LIMIT])]
     if len(near) and shown.value.max() > 1e3 * near.max():
         style.compress_above(ax, near.min() / 2, 3 * near.max(), 30 * shown.value.max())
+
+
+def draw(ax: Axes, rows: pd.DataFrame) -> None:
+    draw_curves(ax, rows)
     style.legend_below(ax, 2 if rows.series.str.len().max() < 20 else 1)
 
 

@@ -83,7 +83,7 @@ def test_the_threshold_is_decided_in_rationals(theta, holds):
     threshold = next(h for h in result.hypotheses if h.name == "2ν′θ > 1")
     assert threshold.holds is holds
     assert (result.printed.R0 is not None, result.printed.e_bound is not None) == (holds, holds)
-    assert holds or (threshold.nearest_theta, result.printed.failed) == (20, ("2ν′θ > 1",))
+    assert holds or (threshold.nearest_theta, result.printed.failed) == (20.01, ("2ν′θ > 1",))
 
 
 def test_what_is_left_out_stays_symbolic():
@@ -168,3 +168,12 @@ def test_a_bound_on_the_command_line_plans_once(triply, monkeypatch):
     monkeypatch.setattr(Planner, "plans", lambda *arguments: planned.append(1) or real(*arguments))
     assert "Your bound" in triply("simulate", "ripple", "--set", "points=9", "--set", "steps=9", "--bound", "9/t").out
     assert len(planned) == 1
+
+
+@pytest.mark.parametrize("theta", [0.01, 7, 1e6])
+def test_the_nearest_theta_meets_its_hypothesis(theta):
+    given = {"nu": 0.3, "p": 3, "Cq": 2.3, "m": 3, "offset": 11}
+    broken = [one for one in constants(**given, theta=theta).hypotheses if one.nearest_theta]
+    assert len(broken) >= 3
+    for one in broken:
+        assert {other.id: other.holds for other in constants(**given, theta=one.nearest_theta).hypotheses}[one.id]

@@ -21,7 +21,7 @@ STATUS = {True: "met", False: "broken", None: "open"}
 class HypothesisStatus:
     """Whether a hypothesis `holds`, which is None while it depends on a value that is left out.
 
-    `required_by` lists the bounds that are withheld when it fails. `nearest_theta` is the edge of the θ that meet it.
+    `required_by` lists the bounds that are withheld when it fails. `nearest_theta` meets it, if it is broken.
     """
 
     id: str

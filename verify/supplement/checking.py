@@ -9,12 +9,13 @@ from triply.common.errors import InputError, suggestion
 from triply.common.tables import as_html
 
 from ..algebra.exact import show
+from ..constants.derivation import NAMES
 from .catalogue import STEPS, Severity, Step
 from .hypotheses import HYPOTHESES, STANDARDS
 from .judge import Outcome, Trial
 from .statements import statement
 from .witness import Counterexample
-from .wording import claim, full_text
+from .wording import claim, full_text, names_of
 from .worlds.witnesses import WITNESSES
 
 
@@ -140,3 +141,13 @@ def check(ids: str | Iterable[str] | None = None, *more: str, drop: str | Iterab
     if dropped and not wanted:
         steps = [step for step in steps if dropped & _hypotheses(step)]
     return Audit(_checked(step, dropped) for step in steps)
+
+
+def constants_of(id: str) -> list[str]:
+    """Return a bound and the definitions of its constants, as its proof file has them."""
+    bound = statement(STEPS[id].printed)
+    lines = bound.file.statements
+    used = {name.name for name in names_of([bound, *bound.assumptions])}
+    defined = [one for one in lines.values() if one.role == "definition" and one.id in (*NAMES, "tau")]
+    constants = [one for one in lines.values() if one.kind == "constant" and one.conditions[0].left.name in used]
+    return [claim(one).text for one in (bound, *defined, *constants)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Context
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
@@ -56,6 +57,18 @@ class Hypothesis:
         return self.in_world(scene) and self.holds_at(scene.values(names)) is True
 
     def nearest_theta(self, values: Values) -> float | None:
+        """Return the θ of four digits that is nearest to the edge of a broken hypothesis, and meets it."""
+        edge = self.edge_theta(values)
+        if edge is None or edge <= 0:
+            return None
+        digits = Context(prec=4)
+        rounded = digits.create_decimal(edge)
+        for theta in (rounded, digits.next_plus(rounded), digits.next_minus(rounded)):
+            if self.holds_at({**values, "theta": Fraction(theta)}) is not False:
+                return float(theta)
+        return None
+
+    def edge_theta(self, values: Values) -> float | None:
         """Return the θ at which a broken condition would just be met. Each is linear in θ."""
         edges = []
         for condition in self.conditions:
