@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from contextlib import nullcontext, suppress
 from fnmatch import translate
 
@@ -36,6 +37,14 @@ def find_column(names: list[str], column: Column) -> str:
     if len(matches) != 1:
         raise InputError(f"there is no column '{column}'; {suggestion(column, names)}")
     return matches[0]
+
+
+def respellings(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
+    """Pair each name with the wanted one that differs only in letter case, where just one can be meant."""
+    spare, lacking = set(names) - set(wanted), set(wanted) - set(names)
+    spellings = Counter(name.lower() for name in (*spare, *lacking))
+    meant = {name.lower(): name for name in lacking}
+    return {name: meant[name.lower()] for name in spare if name.lower() in meant and spellings[name.lower()] == 2}
 
 
 def _range(names: list[str], text: str) -> list[str] | None:

@@ -24,7 +24,7 @@ def _names_by_place(width: int, training: Dataset) -> list[str]:
 
 def read_new_points(points: Any, training: Dataset, settings: DataSettings) -> Table:
     """Return the input columns of an array, a DataFrame or a file. Named columns are matched by their names."""
-    from .reading import IS_SPARSE, read_table, typed_frame
+    from .reading import IS_SPARSE, only_columns, read_table, typed_frame
 
     inputs = list(training.encoding.categories)
     keeping_rows = "category" if settings.missing == "category" else "error"  # each row needs its prediction
@@ -37,6 +37,6 @@ def read_new_points(points: Any, training: Dataset, settings: DataSettings) -> T
         frame = as_frame(points)
         is_named = hasattr(points, "columns") and list(points.columns) != list(range(frame.shape[1]))
         frame.columns = frame.columns if is_named else _names_by_place(frame.shape[1], training)
-        frame = typed_frame(frame[frame.columns.intersection(inputs)], settings, [])
+        frame = typed_frame(only_columns(frame, inputs), settings, [])
     frame.attrs = {}  # pandas copies them with every column
     return {name: np.asarray(frame[name]) for name in frame}

@@ -18,7 +18,7 @@ from triply.common.files import read_text
 
 from . import libsvm
 from .cells import MISSING, is_numeric, split_rows
-from .columns import category, find_columns, require_size
+from .columns import category, find_columns, require_size, respellings
 from .headers import has_header, lacks_corner, title_lines, under_header, with_commented_header
 from .in_memory import InMemory
 from .settings import DataSettings
@@ -29,6 +29,12 @@ ALL_COLUMNS, IS_SPARSE = "all columns", "is sparse"
 SAMPLE_CHARACTERS = 2**16  # from which the separator is told, unless one line is longer
 
 
+def only_columns(table: pd.DataFrame, wanted: Collection[str]) -> pd.DataFrame:
+    """Return those of the wanted columns that a table has, under those names, whatever its own letter case."""
+    renamed = table.rename(columns=respellings(list(table), wanted))
+    return renamed[renamed.columns.intersection(wanted)]
+
+
 def read_table(
     source: Path | InMemory, settings: DataSettings, wanted: Collection[str] | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -36,8 +42,10 @@ def read_table(
     remarks: list[str] = []
 
     def chosen(table: pd.DataFrame) -> pd.DataFrame:
-        unwanted = find_columns(list(table), settings.ignore) if wanted is None else table.columns.difference(wanted)
-        kept = table.drop(columns=unwanted)
+        if wanted is None:
+            kept = table.drop(columns=find_columns(list(table), settings.ignore))
+        else:
+            kept = only_columns(table, wanted)
         kept.attrs[ALL_COLUMNS] = list(table)
         return kept
 
@@ -61,7 +69,8 @@ def read_table(
 
 
 def _typed_columns(cells: pd.DataFrame, decimal: str, settings: DataSettings) -> pd.DataFrame:
-    table = pd.DataFrame({name: _typed(cells[name], decimal, settings.missing == "category") for name in cells})
+    columns = {name: _typed(cells[name], decimal, settings.missing == "category") for name in cells}
+    table = pd.DataFrame(columns, index=cells.index)
     table.attrs = cells.attrs
     return table
 
@@ -190,7 +199,7 @@ def _complete_rows(table: pd.DataFrame, settings: DataSettings, remarks: list[st
     numbers = table.select_dtypes("number")
     faults = {"is infinite or above 1e100": numbers.abs() > 1e100}
     if settings.missing != "drop":
-        remedy = 'is missing; set missing = "drop" under [data] to leave such rows out'
+        remedy = 'is missing; fill it in, or set missing = "drop" under [data] to train and test without such rows'
         faults[remedy] = numbers.isna()
         faults[f'{remedy}, or missing = "category" to keep it as a category'] = table.isna()
     for fault, where in faults.items():
@@ -198,7 +207,7 @@ def _complete_rows(table: pd.DataFrame, settings: DataSettings, remarks: list[st
             line = where.any(axis=1).idxmax()
             raise InputError(f"line {line}, column '{where.loc[line].idxmax()}': the value {fault}")
     complete = table.dropna()
-    if complete.empty:
+    if len(complete) == 0:
         raise InputError("every row has a missing value")
     if len(complete) < len(table):
         remarks.append(f"dropped {len(table) - len(complete)} row(s) with missing values")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
-from triply.simulations import InputError, Planner, load_data, load_experiment
+from triply.simulations import InputError, Planner, load_data, load_experiment, simulate
 
 RNG = np.random.default_rng(2)
 X, Y = RNG.normal(size=(20, 12)), RNG.normal(size=20)
@@ -92,6 +92,24 @@ def test_a_test_file_is_read_like_the_data_and_scaled_by_it(tmp_path):
     np.testing.assert_allclose(found.x[4:], [[0, -1, -1], [5**0.5, -1, 1]])
     assert (found.n, found.y[4:].tolist()) == (4, [1, 1]) and "'z' in column 'kind'" in found.description
     assert tmp_path / "test.csv" in load_experiment(tmp_path / "mine.toml").files
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_the_columns_of_new_points_are_matched_in_any_letter_case(as_file, tmp_path):
+    def given(frame):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        return tmp_path / "new.csv" if as_file else frame
+
+    plain = FRAME[["a", "big", "y"]].astype(float)
+    shouted, foreign = plain.rename(columns=str.upper), plain.add_prefix("other_")
+    assert are_same(data(plain, test=given(shouted)), data(plain, test=plain))
+    run = simulate(load_experiment(plain, {"steps": 9, "seeds": 2}))
+    np.testing.assert_allclose(run.predict(given(shouted)), run.predict(plain))
+    with pytest.raises(InputError, match="no column 'y'"):
+        data(plain, test=given(foreign))
+    for unclear in (foreign, shouted.assign(Big=0)):
+        with pytest.raises(InputError, match="no column '(a|big)'"):
+            run.predict(given(unclear))
 
 
 def test_the_width_of_libsvm_files(tmp_path):

@@ -143,7 +143,7 @@ class _Conclusion:
 
         recursion = self._ended(steps, (), judge.seconds)
         if not bridge.is_faithful(recursion.system, steps):
-            reason = "its claim has a name that depends on the past"
+            reason = "its claim or one of its own assumptions has a name that depends on the past"
             return TheoremResult(tuple(results), reason=reason, inherits=inherits)
         return TheoremResult(tuple(results), recursion, None, inherits, holds_without)
 
