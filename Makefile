@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := cli common figures simulations verify
 
-.PHONY: reproduce test test-thorough lint explore bench docs
+.PHONY: reproduce test test-slow test-thorough lint explore bench docs
 
 reproduce: .venv/has-core
 	$(BIN)/triply reproduce
 
 test: .venv/has-dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/has-dev
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 test-thorough: .venv/has-dev
 	$(BIN)/pytest -n 2 --hypothesis-profile=thorough

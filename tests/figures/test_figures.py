@@ -19,6 +19,7 @@ def forget():
     presets.preset_runs.cache_clear()
 
 
+@pytest.mark.slow
 def test_reproduce_writes_everything_repeatably_and_restyles_without_simulating(tmp_path, monkeypatch):
     first = tmp_path / "first"
     assert reproduce(first, quick=True).audit.as_expected

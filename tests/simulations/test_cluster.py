@@ -13,6 +13,7 @@ from triply.simulations import InputError, Rule, load_run, simulate, step
 from triply.simulations.runs import cluster as remote
 
 distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+pytestmark = pytest.mark.slow
 LONG = small(seeds=1024, steps=12_000)
 
 

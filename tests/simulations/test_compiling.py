@@ -16,6 +16,7 @@ from triply.simulations import named_loss, simulate
 HUBER = named_loss("huber", 0.2)
 
 
+@pytest.mark.slow
 def test_one_compilation_serves_every_rule_loss_and_precision(tmp_path):
     def said(*changes):
         (tmp_path / "e.toml").write_text(small(**dict(changes)).to_toml())

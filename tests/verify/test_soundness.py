@@ -111,10 +111,9 @@ def hold(seed, folder):
     return hold_recursion(draw_recursion(rng, with_claim=seed % 3 == 0))
 
 
-@pytest.mark.parametrize("half", [0, 1])
-def test_nothing_that_is_given_fails_under_brute_force(half, request, tmp_path):
+def test_nothing_that_is_given_fails_under_brute_force(request, tmp_path):
     tried = set()
-    for seed in range(half, request.config.getoption("cases"), 2):
+    for seed in range(request.config.getoption("cases")):
         tried |= {kind for kind, settings in hold(seed, tmp_path).items() if settings}
     assert tried == {"proved", "refuted", "rate", "rate and constant", "bound", "derived bound"}
 
