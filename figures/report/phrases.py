@@ -41,5 +41,5 @@ def closeness(assumption: Statement) -> str:
 
 CLOSENESS = (
     "The last column says how close to equality the exact worlds came: it is the largest ratio of the smaller side to "
-    "the larger. So 1.000 means that no constant in that assumption can be improved."
+    "the larger. So at 1.000, the larger side could not be made smaller by even a thousandth of itself."
 )
