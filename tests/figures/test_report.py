@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,11 @@ from support import ROOT
 from triply.common.unicode_math import prose_to_latex
 from triply.figures.report.document import erratum
 from triply.verify import HYPOTHESES, Audit, check, claim
+from triply.verify.supplement.worlds.witnesses import WITNESSES
 
 REPORT = (ROOT / "paper_checks.md").read_text(encoding="utf-8")
+PLAIN = REPORT.replace("\\", "")
+FINDINGS = ("eq36", "eq47", "coefficients", "ct", "recursion")
 
 
 def test_the_report_has_its_parts_in_the_readers_order():
@@ -22,11 +26,54 @@ def test_the_report_has_its_parts_in_the_readers_order():
 
 
 def test_the_report_shows_every_assumption_and_explains_every_label():
-    plain = REPORT.replace("\\", "")
     for outcome in (one for checked in check() for one in (checked.printed, checked.repaired) if one):
-        assert all(f"| `{id}` | {HYPOTHESES[id].text} |" in plain for id in outcome.hypotheses)
+        assert all(f"| `{id}` | {HYPOTHESES[id].text} |" in PLAIN for id in outcome.hypotheses)
         for one in outcome.assumptions:
-            assert one.kind == "sign" or not one.has_worlds or claim(one).text in plain or claim(one).latex in REPORT
+            assert one.kind == "sign" or not one.has_worlds or claim(one).text in PLAIN or claim(one).latex in REPORT
+
+
+def worked(id):
+    """Return a finding's replayed witness, the values of its parts, and its paragraph in the report."""
+    example = check(id)[0].example
+    paragraphs = [line for line in PLAIN.splitlines() if line.startswith("**Counterexample.**")]
+    said = dict(zip(FINDINGS, paragraphs, strict=True))[id]
+    assert example.failure in said
+    return example, {key: part.value for key, part in example.parts.items()}, said
+
+
+@pytest.mark.parametrize("id", ["eq36", "eq47", "coefficients", "ct"])
+def test_a_finding_names_the_world_that_is_replayed(id):
+    example, _, said = worked(id)
+    assert example.where.partition(", t =")[0] in said
+
+
+def test_the_working_of_the_rate_is_that_of_its_witness():
+    _, value, said = worked("eq47")
+    theta, nu, nu_prime, beta2 = (Fraction(value[name]) for name in ("theta", "nu", "nu_prime", "beta2"))
+    alpha, scene = 2 * nu_prime * theta, WITNESSES["many-at-44"]
+    assert f"θν = {theta * nu} and 2ν′θ = {alpha}," in said
+    assert "4·3²·(1 + 3)²" in said and beta2 / (alpha - 1) == 4 * 3**2 * (1 + 3) ** 2
+    assert "e_1 = 64/4" in said and scene.e(1) == Fraction(64, 4)
+    assert all(scene.e(t + 1) == scene.e(t) * (1 + ((1 - Fraction(3, t)) ** 2 - 1) / 64) for t in range(1, 44))
+    assert f"t^(−{2 * theta * nu / scene.world.m})" in said
+    first = next(t for t in range(1, 45) if scene.e(t) > beta2 / (alpha - 1) / t)
+    assert f"first broken at t = {first}." in said
+
+
+def test_the_working_of_the_coefficients_is_that_of_their_witness():
+    first, second, third = WITNESSES["overshoot"].path
+    older, newer = second.after.history.a
+    said = worked("ct")[2].replace("−", "-")
+    assert f"γ_1 = {first.gamma} and γ_2 = {second.gamma}." in said
+    assert f"= {older} and a_2^2 = {newer}, and c_3 = {abs(older)} + {abs(newer)}." in said
+    assert third.c == abs(older) + abs(newer)
+
+
+def test_the_working_of_the_induction_is_that_of_its_witness():
+    example, value, said = worked("recursion")
+    alpha, beta1, beta2 = (Fraction(value[name]) for name in ("alpha", "beta1", "beta2"))
+    assert "R_0 = 1," in said and alpha - 1 == beta1 + beta2
+    assert f"allows e_2 = {example.left}," in said
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 
 from triply import verify
-from triply.verify import HYPOTHESES, STEPS, check, claim, constants, prove, shipped
+from triply.verify import HYPOTHESES, STEPS, check, claim, constants, probed, prove, shipped
 from triply.verify.algebra.parser import parse_conditions
 from triply.verify.constants.values import value_at
 from triply.verify.convergence.judge import Judge
@@ -152,3 +152,9 @@ def test_triply_prove_reads_them_like_any_other_file(name):
 
 def test_theorem_as_assumptions_can_be_met_without_any_world():
     assert Judge(file("theorem_a").paper, 20).why_empty is None
+
+
+def test_some_world_meets_all_the_hypotheses_of_each_proved_line_at_once():
+    outcomes = [one for checked in check() for one in (checked.printed, checked.repaired) if one]
+    proved = [one.statement for one in outcomes if one.verdict == "proved" and one.statement.has_worlds]
+    assert proved and [one.id for one in proved if not probed(one).scenes] == []
