@@ -7,17 +7,15 @@ from triply.verify import HYPOTHESES, KINDS, LEGEND, Audit, Checked, Outcome, by
 from .terminal import say, table
 
 
+def _counted(verdict: str, count: int) -> str:
+    is_plural_noun = verdict == "definition" and count > 1
+    return f"{count} {verdict}s" if is_plural_noun else f"{count} {verdict}"
+
+
 def tally(audit: Audit) -> None:
     for ours, whose in ((False, "Checks of the supplement"), (True, "Repaired results")):
         if counts := Counter(checked.printed.verdict for checked in audit if checked.step.ours == ours):
-            say(
-                f"{whose}: "
-                + ", ".join(
-                    f"{count} {verdict}" + "s" * (verdict == "definition" and count > 1)
-                    for verdict, count in sorted(counts.items())
-                )
-                + "."
-            )
+            say(f"{whose}: {', '.join(_counted(verdict, counts[verdict]) for verdict in sorted(counts))}.")
     if unexpected := [checked.id for checked in audit if not checked.as_expected]:
         say(f"Not as expected: {', '.join(unexpected)}.")
 

@@ -164,6 +164,12 @@ def _run(run: Run, curve: np.ndarray | None) -> None:
         say(note)
 
 
+def _held_out_errors(run: Run) -> list[float | None]:
+    last = run.estimate("test_error")[0][-1] if "test_error" in run.paths else None
+    baselines = run.baselines or {}
+    return [last, baselines.get("optimum"), baselines.get("constant")]
+
+
 def _sweep(sweep: Sweep) -> None:
     _heading(sweep.runs)
     say()
@@ -177,8 +183,7 @@ def _sweep(sweep: Sweep) -> None:
     for run, mark in zip(sweep, marks, strict=True):
         values = [run.e[-1], run.stderr[-1], *(part.exponent if part else None for part in (run.fit, run.limit))]
         if has_held_out:
-            values.append(run.estimate("test_error")[0][-1] if "test_error" in run.paths else None)
-            values += [(run.baselines or {}).get(name) for name in ("optimum", "constant")]
+            values += _held_out_errors(run)
         settings = [*(str(mark.get(key, "-")) for key in keys), *(_shown(run.experiment[key]) for key in defaults)]
         rows.append([*settings, *map(number, values)])
     table([*short_keys([*keys, *defaults]).values(), *headings], rows)

@@ -27,8 +27,9 @@ def tabulate(runs: Sequence[Run]) -> Iterator[pd.DataFrame]:
     theta, nu = (grid.ravel() for grid in np.meshgrid(THETA, NU))
     # Each hypothesis is a range of θν, whose ends are found from far below and far above.
     below, above = (read_values(FIXED | {"nu": 1, "theta": far}) for far in (1e-9, 1e9))
+    bounds = constants().bounds()
     for key, ids in EDGES.items():
-        proof = constants().bounds()[key].derivation
+        proof = bounds[key].derivation
         symbols = sorted(proof.R0.free_symbols, key=str)
         with np.errstate(all="ignore"):
             R0, alpha = sp.lambdify(symbols, [proof.R0, proof.alpha])(

@@ -114,16 +114,20 @@ def _induction(by_id: ById) -> list[Block]:
 
 
 def _slips(by_id: ById) -> Iterator[Block]:
-    slips = [checked for checked in by_id.values() if checked.severity == "slip" and checked.repaired]
-    pairs = [(checked.printed.statement, checked.repaired.statement) for checked in slips if checked.repaired]
+    slips = [
+        (checked, checked.printed.statement, checked.repaired.statement)
+        for checked in by_id.values()
+        if checked.severity == "slip" and checked.repaired
+    ]
     yield Heading(3, "The slips")
     yield paragraph("Each is mended in place, and does no further harm. Each correction is proved.")
     rows: list[list[Text]] = [
         [[f"{checked.step.title}{dagger(checked)}, ", link(checked)], claim(printed), in_full(mended)]
-        for checked, (printed, mended) in zip(slips, pairs, strict=True)
+        for checked, printed, mended in slips
     ]
     yield Table(("line", "as printed", "corrected"), rows, (0.24, 0.38, 0.38))
-    legend = legend_of(*(statement for pair in pairs for one in pair for statement in (one, *one.given)))
+    shown = [one for _, printed, mended in slips for one in (printed, *printed.given, mended, *mended.given)]
+    legend = legend_of(*shown)
     further = ("ψ_t", "a_t^t", "ζ", "k(x)", "Θ_t", "Θ′_t", "B", "B′", "∇J")
     yield paragraph(
         "Here ",

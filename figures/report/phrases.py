@@ -1,8 +1,8 @@
 """Statements, verdicts and assumptions as parts of a document."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from triply.verify import HYPOTHESES, Checked, Statement, claim, clauses, probed
+from triply.verify import Checked, Statement, claim, clauses, probed
 
 from .blocks import Id, Span
 
@@ -24,11 +24,6 @@ def link(checked: Checked) -> Id:
 
 def dagger(checked: Checked) -> str:
     return " †" * checked.needs_reconstruction
-
-
-def in_words(hypotheses: Iterable[str]) -> str:
-    wanted = set(hypotheses)
-    return "; ".join(hypothesis.text for id, hypothesis in HYPOTHESES.items() if id in wanted)
 
 
 def closeness(assumption: Statement) -> str:

@@ -2,10 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ def _extensions(plan: Plan, earlier: Sequence[Run]) -> list[dict[str, Any]]:
     return [part for k, part in enumerate(parts) if part["trajectories"] and part not in parts[:k]]
 
 
-def _empty_run(plan: Plan, earlier: Sequence[Run], trainings: Mapping[Dataset, Dataset]) -> Run:
+def _empty_run(plan: Plan, earlier: Sequence[Run], training: Dataset, baselines: dict[str, float] | None) -> Run:
     return Run(
         experiment=plan.experiment,
         chosen=plan.chosen,
@@ -80,8 +80,8 @@ def _empty_run(plan: Plan, earlier: Sequence[Run], trainings: Mapping[Dataset, D
         paths={},
         fitted=np.empty(0),
         kernel_names=plan.kernel_names,
-        baselines=held_out_baselines(plan.problem),
-        training=trainings[plan.data],
+        baselines=baselines,
+        training=training,
         target_is_scaled=bool(plan.experiment.data.standardize_target) and not plan.problem.objective.loss.binary,
         own=plan.own,
     )
@@ -171,8 +171,11 @@ def run_plans(
     require_results_fit(sum(p.experiment.run.seeds for p in plans), longest, max(p.problem.design.m for p in plans))
     earlier = _resume(plans, out) if out and out.exists() and not overwrite else [[] for _ in plans]
     finished = [[Records(run.trajectories, run.paths, run.fitted) for run in saved] for saved in earlier]
-    trainings = {plan.data: plan.data.without_held_out() for plan in plans}
-    runs = [_empty_run(plan, saved, trainings) for plan, saved in zip(plans, earlier, strict=True)]
+    training_of, baselines_of = cache(Dataset.without_held_out), cache(held_out_baselines)  # a sweep shares them
+    runs = [
+        _empty_run(plan, saved, training_of(plan.data), baselines_of(plan.problem))
+        for plan, saved in zip(plans, earlier, strict=True)
+    ]
     groups = _groups(plans, finished)
 
     def so_far() -> list[Run]:

@@ -31,7 +31,9 @@ class Reading:
     _moments: dict[Move | None, "Moment"] = field(default_factory=dict)
 
     def at(self, move: Move | None) -> "Moment":
-        return self._moments.setdefault(move, Moment(self, move))
+        if move not in self._moments:
+            self._moments[move] = Moment(self, move)
+        return self._moments[move]
 
     def before(self, state: State) -> "Moment":
         """Return a moment for what is known before the step, to which the draw makes no difference."""
